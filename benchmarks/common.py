@@ -1,0 +1,74 @@
+"""What the benchmarks share: the data folder, timing and tables."""
+
+import argparse
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.datasets import load_svmlight_file
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
+
+THESIS_SETS = ("credit", "diabetes", "ionosphere", "liver", "lupus", "musk", "sonar")
+
+
+def arguments(description: str | None, parts: Iterable[str], **more: Any) -> argparse.Namespace:
+    """`parts` are the tables that a benchmark can print; it prints all unless some are named."""
+    parts = list(parts)
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data", type=Path, required=True, help="see docs/benchmarks.md")
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    for name, default in more.items():
+        parser.add_argument(f"--{name}", type=type(default), default=default)
+    return parser.parse_args()
+
+
+def find(folder: Path, name: str) -> Path:
+    for ending in ("", ".gz", ".csv", ".csv.gz"):
+        for path in folder.glob(f"*/{name}{ending}"):
+            return path
+    raise SystemExit(f"There is no set named {name} under {folder}; see docs/benchmarks.md.")
+
+
+def load(folder: Path, name: str, scaling: str | None = None) -> tuple[Any, np.ndarray]:
+    path = find(folder, name)
+    if ".csv" in path.name:
+        table = pd.read_csv(path)
+        X, y = table.iloc[:, :-1].to_numpy(float), table.iloc[:, -1].to_numpy()
+        y = y if y.dtype.kind == "f" else np.unique(y, return_inverse=True)[1]
+    else:
+        X, y = load_svmlight_file(str(path))
+        X.indices, X.indptr, y = X.indices.astype(np.int32), X.indptr.astype(np.int32), y.astype(int)
+        X = X.toarray() if scaling else X
+    scaler = {"standard": StandardScaler(), "range": MinMaxScaler((-1, 1))}.get(scaling or "")
+    return (np.ascontiguousarray(scaler.fit_transform(X)) if scaler else X), y
+
+
+def timed(function: Callable[[], Any], enough: float = 0.5) -> tuple[float, Any]:
+    """The best time of up to five calls, or as many as fit in `enough` seconds; and the result."""
+    time.sleep(0.15)  # the last contender's threads spin for a while
+    times: list[float] = []
+    while len(times) < 5 and sum(times) < enough:
+        began = time.perf_counter()
+        result = function()
+        times.append(time.perf_counter() - began)
+    return min(times), result
+
+
+def geometric_mean(values: Iterable[float]) -> float:
+    return float(np.exp(np.mean(np.log(list(values)))))
+
+
+def heading(title: str, columns: Sequence[str]) -> None:
+    print(f"\n### {title}\n\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}", flush=True)
+
+
+def row(*cells: Any) -> None:
+    def text(cell: Any) -> str:
+        if not isinstance(cell, float):
+            return str(cell)
+        return f"{cell:,.0f}" if 1000 <= abs(cell) < 1e6 else f"{cell:.3g}"
+
+    print(f"| {' | '.join(map(text, cells))} |", flush=True)

@@ -1,0 +1,1 @@
+"""What every layer uses: settings, limits, storage, monitoring and threads."""

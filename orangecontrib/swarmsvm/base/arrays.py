@@ -1,0 +1,58 @@
+"""Array types, and the few operations that differ between dense and sparse rows."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Matrix: TypeAlias = Any  # a 2-D array or a CSR matrix
+
+
+def plain(values: Any, dtype: type = np.float64) -> Array:
+    """A contiguous, writable array: any other kind would make numba compile a loop again."""
+    array: Array = np.ascontiguousarray(values, dtype=dtype)
+    return array if array.flags.writeable else array.copy()
+
+
+def dense(X: Matrix) -> Array:
+    return X.toarray() if sp.issparse(X) else np.asarray(X)
+
+
+def side_by_side(parts: list[Matrix]) -> Matrix:
+    if len(parts) == 1:
+        return parts[0]
+    if any(sp.issparse(part) for part in parts):
+        return sp.hstack([sp.csr_matrix(part) for part in parts], format="csr")
+    return np.hstack(parts)
+
+
+def column_moments(X: Matrix, weights: Array) -> tuple[Array, Array]:
+    """Weighted mean and variance of each column, in two passes so that offsets don't cancel."""
+    share = weights / weights.sum()
+    if not sp.issparse(X):
+        mean = X[0] + np.einsum("i,ij->j", share, X - X[0])  # exact for a constant column
+        deviation = X - mean
+        return mean, np.einsum("i,ij,ij->j", share, deviation, deviation)
+    columns = X.shape[1]
+    entry_share = np.repeat(share, np.diff(X.indptr))
+    mean = np.bincount(X.indices, entry_share * X.data, columns)
+    stored = np.bincount(X.indices, entry_share * (X.data - mean[X.indices]) ** 2, columns)
+    has_zeros = np.bincount(X.indices, minlength=columns) < X.shape[0]
+    zero_share = has_zeros * np.maximum(1 - np.bincount(X.indices, entry_share, columns), 0)
+    return mean, stored + zero_share * mean**2
+
+
+def column_range(X: Matrix) -> tuple[Array, Array]:
+    return dense(X.min(axis=0)).ravel(), dense(X.max(axis=0)).ravel()
+
+
+def column_share(mask: Matrix, weights: Array) -> Array:
+    """The weighted share of rows in which each column of `mask` is true."""
+    return np.asarray(mask.T @ weights).ravel() / weights.sum()
+
+
+def spaced(count: int, most: int) -> Array:
+    """At most `most` evenly spaced positions among `count`."""
+    return np.arange(count) if count <= most else np.arange(most) * count // most

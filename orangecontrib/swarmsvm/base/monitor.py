@@ -1,0 +1,65 @@
+"""How a caller watches and stops a fit, without an argument threaded through every layer."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from typing import Any
+
+
+class Cancelled(Exception):
+    """The caller asked to stop."""
+
+
+def _never() -> bool:
+    return False
+
+
+def _ignore(_: Any) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Monitor:
+    """Callbacks may be called from worker threads."""
+
+    should_stop: Callable[[], bool] = _never  # abandon the work
+    should_finish: Callable[[], bool] = _never  # end a search and keep its best
+    on_progress: Callable[[float], None] = _ignore  # from 0 to 1
+    on_update: Callable[[Any], None] = _ignore  # a solver's trace, or a search's state
+    trace: bool = False  # certify often enough to draw a convergence curve
+    replay: bool = False  # also keep the iterates
+
+
+_UNWATCHED = Monitor()
+_current: ContextVar[Monitor] = ContextVar("monitor", default=_UNWATCHED)
+current = _current.get
+
+
+@contextmanager
+def watching(monitor: Monitor) -> Iterator[None]:
+    token = _current.set(monitor)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def stage(start: float, end: float) -> Any:
+    """A context in which progress from 0 to 1 covers `start` to `end` of the caller's."""
+    outer = current()
+    if outer.on_progress is _ignore:
+        return watching(outer)
+    return watching(
+        replace(outer, on_progress=lambda done: outer.on_progress(start + done * (end - start)))
+    )
+
+
+def quietly() -> Any:
+    """A context for side fits, which can be stopped but report nothing."""
+    return watching(Monitor(should_stop=current().should_stop))
+
+
+def checkpoint() -> None:
+    if current().should_stop():
+        raise Cancelled("Stopped before it finished.")

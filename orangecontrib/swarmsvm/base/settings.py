@@ -1,0 +1,104 @@
+"""Settings are declared once, here; validation, controls, reports and help pages read them."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Spec:
+    default: Any
+    label: str
+    help: str
+    low: float = -math.inf
+    high: float = math.inf
+    whole: bool = False
+    choices: Mapping[Any, str] | None = None  # value -> what the user reads
+    blank: str = ""  # what None means, where None is allowed
+    search: tuple[float, float] | None = None  # the range that a search covers
+    advanced: bool = False
+
+    @property
+    def logarithmic(self) -> bool:
+        return self.low > 0 and not self.whole
+
+    def check(self, name: str, value: Any) -> Any:
+        """The value as a plain literal, or a ValueError that says what is allowed."""
+        if value is None and self.blank:
+            return None
+        if self.choices is not None:
+            if value in list(self.choices):
+                return value.item() if isinstance(value, np.generic) else value
+            allowed = "one of " + ", ".join(map(repr, self.choices))
+        elif isinstance(self.default, bool):
+            if isinstance(value, bool | np.bool_):
+                return bool(value)
+            allowed = "True or False"
+        else:
+            is_number = isinstance(value, Integral if self.whole else Real)
+            if is_number and math.isfinite(value) and self.low <= value <= self.high:
+                return int(value) if self.whole else float(value)
+            kind = "whole number" if self.whole else "finite number"
+            allowed = f"a {kind} from {self.low:g} to {self.high:g}"
+        raise ValueError(f"'{name}' must be {allowed}, not {value!r}.")
+
+    def text(self, value: Any) -> str:
+        if self.choices is not None:
+            return self.choices[value]
+        if value is None:
+            return self.blank
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        return f"{value:,}" if self.whole else f"{value:g}"
+
+    def field(self, kw_only: bool = False, **changes: Any) -> Any:
+        spec = dataclasses.replace(self, **changes)
+        return dataclasses.field(default=spec.default, metadata={"spec": spec}, kw_only=kw_only)
+
+
+def setting(default: Any, label: str, help: str, **details: Any) -> Any:
+    """A dataclass field that carries its `Spec`."""
+    return Spec(default, label, help, **details).field()
+
+
+@cache
+def specs(cls: type) -> dict[str, Spec]:
+    fields = dataclasses.fields(cls)
+    return {field.name: field.metadata["spec"] for field in fields if "spec" in field.metadata}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """An immutable group of settings, checked when it is made."""
+
+    def __post_init__(self) -> None:
+        for name, spec in specs(type(self)).items():  # type: ignore[arg-type]
+            object.__setattr__(self, name, spec.check(name, getattr(self, name)))
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+
+    def require_known(self, changes: Mapping[str, Any]) -> None:
+        if unknown := changes.keys() - self.get_params().keys():
+            known = ", ".join(self.get_params())
+            raise ValueError(
+                f"{type(self).__name__} has no setting {min(unknown)!r}; it has: {known}."
+            )
+
+    def replace(self, **changes: Any) -> Self:
+        self.require_known(changes)
+        return dataclasses.replace(self, **changes)
+
+    def __sklearn_clone__(self) -> Self:
+        return self
+
+
+SEED = Spec(
+    0, "Random seed", "The same seed gives the same result.", 0, 2**31 - 1, True, advanced=True
+)

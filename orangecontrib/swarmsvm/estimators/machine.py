@@ -1,0 +1,173 @@
+"""A trained model: all that prediction needs, and nothing else.
+
+With several classes there is one decision for each pair, positive for the pair's first class. As
+in LIBSVM, the vectors are grouped by class, and each has a coefficient against every other class.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.special import expit
+
+from ..base.arrays import Array, Matrix
+from ..base.storage import stored
+from ..base.threads import each, serial_blas
+from ..kernels import Linear
+from ..kernels.evaluator import Rows
+from ..kernels.fitted import FittedKernel
+from ..kernels.gram import Factor
+from .calibration import couple
+
+BLOCK_NUMBERS = 2**22  # held at a time while predicting
+
+
+@cache
+def class_pairs(classes: int) -> tuple[Array, Array]:
+    first, second = np.triu_indices(classes, 1)
+    return first, second
+
+
+@cache
+def _incidence(classes: int) -> Matrix:
+    """For each pair, +1 at its first class and −1 at its second."""
+    unit = sp.identity(classes, format="csr")
+    first, second = class_pairs(classes)
+    signs = unit[first] - unit[second]
+    return signs.toarray() if classes <= 50 else signs
+
+
+def class_scores(decisions: Array, classes: int) -> Array:
+    """Votes, with ties broken by the sum of the decisions, which ignores the classes' names."""
+    signs = _incidence(classes)
+    votes = (decisions > 0).astype(float) @ signs + np.arange(classes)
+    confidence = decisions @ signs
+    return votes + confidence / (3 * (np.abs(confidence) + 1))
+
+
+@stored("expansion")
+@dataclass(frozen=True, eq=False)
+class Expansion:
+    """Σ coefficient·k(vector, x) + intercept, for each pair of classes."""
+
+    kernel: FittedKernel | None  # None: the rows to predict are kernel values against `vectors`
+    vectors: Matrix
+    counts: Array  # of each class's vectors; one count for regression
+    coefficients: Array
+    intercepts: Array
+
+    @cached_property
+    def _rows(self) -> Rows:
+        assert self.kernel is not None
+        return self.kernel.prepare(self.vectors)
+
+    @property
+    def is_linear(self) -> bool:
+        return self.kernel is not None and isinstance(self.kernel.kernel, Linear)
+
+    def by_pair(self, summed: Callable[[Array, Array], Array]) -> Array:
+        """Put together `summed(vectors, their coefficients)`, called once for each class."""
+        ends = self.counts.cumsum()
+        parts = [
+            summed(np.arange(end - count, end), self.coefficients[:, end - count : end].T)
+            for count, end in zip(self.counts, ends, strict=True)
+        ]
+        if len(parts) == 1:
+            return parts[0]
+        first, second = class_pairs(len(parts))
+        table = np.stack([part.T for part in parts])
+        return (table[first, second - 1] + table[second, first]).T
+
+    @cached_property
+    def _linear_weights(self) -> Array:
+        factor = Factor(self._rows.filled, self._rows.sparse)
+        return self.by_pair(lambda own, weights: factor[own].matrix().T @ weights)
+
+    def linear_form(self) -> tuple[Array, Array]:
+        """A linear model's weights, a row for each pair, and intercepts, in the input's units."""
+        assert self.kernel is not None
+        view, width = self.kernel.views[0], self.vectors.shape[1]
+        if view.knots is not None:
+            raise AttributeError("A model on ranks has no coefficients.")
+        weights = self.by_pair(lambda own, w: view(self.vectors[own]).T @ w)
+        weights = weights if view.rotation is None else view.rotation @ weights
+        weights = weights if view.factor is None else view.factor[:, None] * weights
+        full = np.zeros((width, weights.shape[1]))
+        np.add.at(full, slice(None) if view.columns is None else view.columns, weights)
+        return full.T, self.intercepts - (0.0 if view.shift is None else view.shift @ weights)
+
+    def decisions(self, X: Matrix) -> Array:
+        if not self.counts.any():
+            return np.tile(self.intercepts, (X.shape[0], 1))
+        if self.kernel is None:
+            return self.by_pair(lambda own, w: X[:, self.vectors[own]] @ w) + self.intercepts
+        rows, program = self.kernel.prepare(X), self.kernel.program
+        if self.is_linear:
+            return Factor(rows.filled, rows.sparse).times(self._linear_weights) + self.intercepts
+        index, vectors = np.arange(rows.count), self._rows
+        if len(self.counts) <= 2:
+            sums = program.product(rows, index, vectors, np.arange(vectors.count), self.coefficients.T)
+        else:
+            sums = self.by_pair(lambda own, w: program.product(rows, index, vectors, own, w))
+        return sums + self.intercepts
+
+
+@stored("machine")
+@dataclass(frozen=True, eq=False)
+class Machine:
+    """One expansion, or a committee of them whose decisions are averaged."""
+
+    members: list[Expansion]
+    classes: int  # 0 for regression
+    sigmoids: Array | None = None  # A and B for each pair
+
+    def _in_blocks(self, X: Matrix, finish: Callable[[Array], Array]) -> Array:
+        def predict(start: int) -> Array:
+            block = X if size >= X.shape[0] else X[start : start + size]
+            decisions = self.members[0].decisions(block)
+            for member in self.members[1:]:
+                decisions += member.decisions(block)
+            if not np.isfinite(decisions).all():
+                raise ValueError("The kernel overflows on these rows, far from the training rows.")
+            return finish(decisions / len(self.members))
+
+        width = X.shape[1] if not sp.issparse(X) else 100
+        size = max(BLOCK_NUMBERS // (width + 2 * self.classes**2), 16)
+        if self.classes <= 2 or X.shape[0] < 500:
+            return np.concatenate(each(predict, range(0, max(X.shape[0], 1), size), False))
+        # With many classes, sorting the decisions out costs as much as the kernel, so split that too.
+        size = min(size, 512)
+        with serial_blas:
+            return np.concatenate(each(predict, range(0, X.shape[0], size)))
+
+    def decisions(self, X: Matrix) -> Array:
+        return self._in_blocks(X, lambda decisions: decisions)
+
+    def scores(self, X: Matrix) -> Array:
+        return self._in_blocks(X, lambda decisions: class_scores(decisions, self.classes))
+
+    def probabilities(self, X: Matrix) -> Array:
+        assert self.sigmoids is not None
+        slopes, offsets = self.sigmoids.T
+        return self._in_blocks(X, lambda f: couple(expit(f * slopes + offsets), self.classes))
+
+    def predict(self, X: Matrix) -> Array:
+        """Targets, or class numbers: the most probable class, if there are probabilities."""
+        if not self.classes:
+            return self.decisions(X)[:, 0]
+        if self.sigmoids is not None:
+            return self.probabilities(X).argmax(axis=1)
+        if self.classes == 2:
+            return (self.decisions(X)[:, 0] < 0).astype(int)
+        return self._in_blocks(X, lambda f: class_scores(f, self.classes).argmax(axis=1))
+
+    def margins(self, X: Matrix, y: Array) -> Array:
+        """Each row's least decision in favour of its own class; for regression, its residual."""
+        decisions = self.decisions(X)
+        if not self.classes:
+            return y - decisions[:, 0]
+        first, second = class_pairs(self.classes)
+        own = np.where(second == y[:, None], -decisions, np.inf)
+        return np.where(first == y[:, None], decisions, own).min(axis=1)

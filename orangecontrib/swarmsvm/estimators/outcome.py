@@ -1,0 +1,88 @@
+"""How a fit ended, in figures and in plain words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..base.storage import stored
+from ..solvers import Solution, Status
+
+_OPENINGS = {
+    Status.OPTIMAL: "Optimal",
+    Status.LOCAL_OPTIMUM: "Local optimum (the kernel is indefinite)",
+    Status.STALLED: "Stalled short of the optimum",
+    Status.OUT_OF_ITERATIONS: "Stopped at the iteration limit",
+    Status.OUT_OF_TIME: "Stopped at the time limit",
+}
+_REPAIRED = {
+    "as-is": "it was used as is",
+    "clip": "its negative eigenvalues were clipped",
+    "flip": "its negative eigenvalues were flipped",
+    "shift": "its diagonal was shifted",
+}
+
+
+@stored("outcome")
+@dataclass(frozen=True)
+class Outcome:
+    """Over all pairs of classes: the worst status and violation, and the sums of the rest."""
+
+    status: str
+    iterations: int
+    evaluations: int
+    dual: float
+    gap: float  # relative; NaN for an indefinite kernel used as is
+    violation: float
+    support_vectors: int
+    seconds: float
+    repair: str | None = None  # None if the kernel needed none
+    repair_chosen: bool = False  # by cross-validation
+    rank: int = 0  # of the approximation, if one is in use
+    ill_conditioned: bool = False
+
+    @classmethod
+    def of(cls, solutions: Sequence[Solution], **facts: object) -> "Outcome":
+        certificates = [solution.certificate for solution in solutions]
+        dual, gap = sum(c.dual for c in certificates), sum(c.gap for c in certificates)
+        return cls(
+            max((solution.status for solution in solutions), key=list(Status).index).value,
+            sum(solution.iterations for solution in solutions),
+            sum(solution.evaluations for solution in solutions),
+            dual,
+            gap / (max(abs(dual), abs(dual + gap)) or 1.0),
+            max(c.violation for c in certificates),
+            **facts,  # type: ignore[arg-type]
+        )
+
+    @property
+    def solved(self) -> bool:
+        return Status(self.status).solved
+
+    @property
+    def distance(self) -> str:
+        if self.gap != self.gap:
+            return f"The optimality conditions hold to within {self.violation:.2g}."
+        percent = max(100 * self.gap, 1e-4)
+        return f"The dual value is within {float(f'{percent:.2g}'):g}% of the optimum."
+
+    @property
+    def advice(self) -> str:
+        if self.solved:
+            return ""
+        if self.ill_conditioned:
+            return "The problem is ill-conditioned: scale the features, or lower C, γ or the degree."
+        return "Allow more iterations or time, or use Fast SVM, to get closer."
+
+    @property
+    def notes(self) -> list[str]:
+        notes = []
+        if self.repair:
+            why = ", which did best in cross-validation" if self.repair_chosen else ""
+            notes.append(f"The kernel is indefinite, so {_REPAIRED[self.repair]}{why}.")
+        if self.rank:
+            notes.append(f"The kernel is approximated with rank {self.rank}.")
+        return notes
+
+    def __str__(self) -> str:
+        vectors = f"{self.support_vectors:,} support vector{'s' * (self.support_vectors != 1)}"
+        headline = f"{_OPENINGS[Status(self.status)]}: {vectors}, {max(self.seconds, 0.01):.2f} s."
+        return " ".join([headline, self.distance, *self.notes])

@@ -1,0 +1,37 @@
+"""Kernels: build them with +, − and *, as in `0.7 * RBF(gamma=2) - 0.2 * Laplacian()`."""
+
+from .algebra import Kernel, Mixture, Simple, from_literal
+from .distances import DistanceSubstitution, Precomputed
+from .library import (
+    ANOVA,
+    RBF,
+    Epanechnikov,
+    Exponential,
+    GaussianCombination,
+    InverseMultiquadric,
+    Laplacian,
+    Linear,
+    Multiquadric,
+    Polynomial,
+    Sigmoid,
+)
+
+__all__ = [
+    "ANOVA",
+    "RBF",
+    "DistanceSubstitution",
+    "Epanechnikov",
+    "Exponential",
+    "GaussianCombination",
+    "InverseMultiquadric",
+    "Kernel",
+    "Laplacian",
+    "Linear",
+    "Mixture",
+    "Multiquadric",
+    "Polynomial",
+    "Precomputed",
+    "Sigmoid",
+    "Simple",
+    "from_literal",
+]

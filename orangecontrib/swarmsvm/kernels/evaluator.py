@@ -1,0 +1,77 @@
+"""The Python side of the compiled evaluator: its inputs, and its work split over threads."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .. import loops
+from ..base import codes
+from ..base.arrays import Array, Matrix, plain
+from ..base.threads import in_ranges
+
+NO_TABLE = np.zeros((0, 0))
+_NO_WEIGHTS = np.zeros((1, 1))
+_NO_INDICES = np.zeros(0, np.int64)
+_NO_VALUES = np.zeros(0)
+
+
+class Rows:
+    """Prepared rows: some columns dense, the rest sparse."""
+
+    def __init__(self, filled: Array, sparse: Matrix | None = None) -> None:
+        self.filled, self.sparse = plain(filled), sparse
+        self.count = len(filled)
+        self.cost = float(filled.shape[1])  # multiply-adds to measure a pair of rows
+        self.arrays: tuple[Any, ...] = (self.filled, _NO_INDICES, _NO_INDICES, _NO_VALUES, 0)
+        if sparse is not None:
+            index = plain(sparse.indptr, np.int64), plain(sparse.indices, np.int64)
+            self.arrays = (self.filled, *index, plain(sparse.data), sparse.shape[1])
+            self.cost += 3 * sparse.nnz / max(self.count, 1)
+
+    def squared_norms(self) -> Array:
+        norms = np.einsum("ij,ij->i", self.filled, self.filled)
+        if self.sparse is not None:
+            norms += np.asarray(self.sparse.multiply(self.sparse).sum(axis=1)).ravel()
+        return norms
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    codes: Array
+    numbers: Array
+    table: Array
+
+    def cost(self, rows: Rows) -> float:
+        """Multiply-adds for one kernel value, counting a function such as exp as 20."""
+        per_feature = 20 if codes.GAUSSIANS in self.codes[:, codes.MEASURE].tolist() else 1
+        return rows.cost * per_feature + 20 * len(self.codes)
+
+    def _run(
+        self, a: Rows, a_index: Array, b: Rows, b_index: Array, mode: int, weights: Array, out: Array
+    ) -> Array:
+        program, evaluate = (self.codes, self.numbers, self.table), loops.tiles.evaluate
+        by_rows = mode == codes.PRODUCT
+        in_ranges(
+            lambda start, stop: evaluate(
+                program, a.arrays, a_index, b.arrays, b_index, mode, weights, out, start, stop
+            ),
+            len(a_index if by_rows else b_index),
+            len(a_index) * len(b_index) * (self.cost(a) + weights.shape[1]),
+            codes.TILE_ROWS if by_rows else codes.TILE_COLUMNS,
+        )
+        return out
+
+    def block(self, a: Rows, a_index: Array, b: Rows, b_index: Array) -> Array:
+        mirror = a is b and a_index is b_index and a.cost > 24
+        out = np.empty((len(a_index), len(b_index)))
+        mode = codes.SYMMETRIC_BLOCK if mirror else codes.BLOCK
+        return self._run(a, a_index, b, b_index, mode, _NO_WEIGHTS, out)
+
+    def product(self, a: Rows, a_index: Array, b: Rows, b_index: Array, weights: Array) -> Array:
+        """block(...) @ weights, for a matrix of weights, without the block."""
+        outputs = weights.shape[1]
+        if outputs > 1:
+            weights = np.pad(weights, ((0, 0), (0, -outputs % codes.STRIP)))
+        out = np.zeros((len(a_index), outputs))
+        return self._run(a, a_index, b, b_index, codes.PRODUCT, plain(weights), out)

@@ -1,0 +1,107 @@
+"""Moving a swarm, and valuing all of its particles in one pass over the kernel matrix."""
+
+import math
+
+import numpy as np
+
+from ..base.arrays import Array
+from ..base.codes import STRIP
+from .certificate import project
+from .simd import GROUP, add_products, aligned_zeros, compiled, helper
+
+
+@helper
+def _uniform(counter: int) -> float:
+    """The SplitMix64 number at `counter`, in [0, 1). Having no state, it vectorises."""
+    z = np.uint64(counter) * np.uint64(0x9E3779B97F4A7C15)
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.int64((z ^ (z >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
+
+
+@compiled
+def fly(
+    positions: Array, velocities: Array, bests: Array, leader: int, predator: Array, low: Array,
+    high: Array, inertia: float, pull: float, fear: float, counter: int,
+) -> int:  # fmt: skip
+    """Move every particle once, then the predator (its position and velocity), if `fear` is set.
+    Returns the counter for the next random number.
+    """
+    count, size = positions.shape
+    target = bests[leader]
+    for i in range(count):
+        x, v, own = positions[i], velocities[i], bests[i]
+        for d in range(size):
+            to_own = _uniform(counter + 2 * d) * (own[d] - x[d])
+            to_leader = _uniform(counter + 2 * d + 1) * (target[d] - x[d])
+            v[d] = inertia * v[d] + pull * (to_own + to_leader)
+        counter += 2 * size
+    # Frights are rare, so jump straight to the next coordinate that may have one.
+    place = -1.0
+    while fear > 0:
+        place += 1 + (math.log1p(-_uniform(counter)) // math.log1p(-fear) if fear < 1 else 0.0)
+        counter += 3
+        if place >= count * size:
+            break
+        i, d = divmod(int(place), size)
+        if _uniform(counter - 2) < math.exp(-abs(positions[i, d] - predator[0, d])):
+            velocities[i, d] += (2 * _uniform(counter - 1) - 1) * (high[d] - low[d])
+    for i in range(count):
+        x, v = positions[i], velocities[i]
+        for d in range(size):
+            width = high[d] - low[d]
+            speed = min(max(v[d], -width), width)
+            v[d] = speed if abs(speed) > 1e-150 else 0.0  # denormal numbers are slow
+            x[d] = min(max(x[d] + v[d], low[d]), high[d])
+    x, v, prey = predator[0], predator[1], positions[leader]
+    for d in range(size if fear > 0 else 0):
+        to_prey = _uniform(counter + 2 * d) * (prey[d] - x[d])
+        to_leader = _uniform(counter + 2 * d + 1) * (target[d] - x[d])
+        speed = inertia * v[d] + pull * (to_prey + to_leader)
+        v[d] = speed if abs(speed) > 1e-150 else 0.0
+        x[d] = min(max(x[d] + v[d], low[d]), high[d])
+    return counter + 2 * size
+
+
+@compiled
+def remember(positions: Array, values: Array, bests: Array, best_values: Array) -> None:
+    for i in range(len(values)):
+        if values[i] < best_values[i]:
+            best_values[i] = values[i]
+            best, position = bests[i], positions[i]
+            for d in range(len(best)):
+                best[d] = position[d]
+
+
+@compiled
+def quadratic_forms(strips: Array, points: Array, out: Array, start: int, stop: int) -> None:
+    """out[s, p] = strip s's part of pointsₚᵀ·K·pointsₚ, for strips `start` to `stop`.
+
+    Strip s holds STRIP columns of K down to the diagonal, doubled above the diagonal block.
+    """
+    count, size = points.shape
+    groups = -(-count // GROUP) * GROUP
+    starts = np.empty(groups, np.int64)
+    sums = aligned_zeros(groups * STRIP)
+    for s in range(start, stop):
+        offset, first = STRIP * STRIP * (s * (s + 1) // 2), s * STRIP
+        depth = min(first + STRIP, size)
+        for k in range(0, depth, 192):
+            for p in range(groups):
+                starts[p] = min(p, count - 1) * size + k
+            for p in range(0, count, GROUP):
+                at, span = offset + k * STRIP, min(192, depth - k)
+                add_products(sums, p * STRIP, STRIP, points, starts, p, strips, at, STRIP, span)
+        for p in range(count):
+            total = 0.0
+            for j in range(depth - first):
+                total += sums[p * STRIP + j] * points[p, first + j]
+            out[s, p] = total
+        for j in range(len(sums)):
+            sums[j] = 0.0
+
+
+@compiled
+def project_each(points: Array, lower: Array, upper: Array) -> None:
+    for i in range(len(points)):
+        project(points[i], lower, upper, 0.0, 0.0)

@@ -1,0 +1,47 @@
+"""Reading a stored kernel matrix through index arrays, without copying it first."""
+
+from ..base.arrays import Array
+from .simd import compiled
+
+
+@compiled
+def gather(matrix: Array, rows: Array, columns: Array, out: Array, out_rows: Array) -> None:
+    for i in range(len(rows)):
+        source, target = matrix[rows[i]], out[out_rows[i]]
+        for j in range(len(columns)):
+            target[j] = source[columns[j]]
+
+
+@compiled
+def add_rows(matrix: Array, rows: Array, weights: Array, out: Array, start: int, stop: int) -> None:
+    """out[start:stop] += weights @ matrix[rows, start:stop]"""
+    target = out[start:stop]
+    for i in range(len(rows)):
+        source, weight = matrix[rows[i], start:stop], weights[i]
+        for j in range(len(target)):
+            target[j] += weight * source[j]
+
+
+@compiled
+def gather_rows(matrix: Array, rows: Array, weights: Array, columns: Array, out: Array) -> None:
+    """out += weights @ matrix[rows][:, columns]"""
+    for i in range(len(rows)):
+        source, weight = matrix[rows[i]], weights[i]
+        for j in range(len(columns)):
+            out[j] += weight * source[columns[j]]
+
+
+@compiled
+def fill_cache(
+    cache: Array, slots: Array, new: Array, old: Array, rest: Array, computed: Array
+) -> None:
+    """Store rows `new`: `computed` at the columns `rest`, and by symmetry at the columns `old`."""
+    for first in range(0, len(old), 64):
+        for i in new:
+            target = cache[slots[i]]
+            for j in old[first : first + 64]:
+                target[j] = cache[slots[j], i]
+    for i in range(len(new)):
+        target = cache[slots[new[i]]]
+        for j in range(len(rest)):
+            target[rest[j]] = computed[i, j]

@@ -1,0 +1,295 @@
+"""The kernel evaluator: any sum of products of kernels, on dense and sparse columns, by tiles.
+
+A set of rows is (dense columns, indptr, indices, values, number of sparse columns), read through
+an index array. The second set is transposed into panels, a tile's width at a time; the first
+streams past them.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..base import codes as c
+from ..base.arrays import Array
+from ..base.codes import STRIP, TILE_COLUMNS, TILE_ROWS
+from .simd import (
+    GROUP,
+    add_absolutes,
+    add_mismatches,
+    add_products,
+    add_squares,
+    aligned_zeros,
+    compiled,
+    exp,
+    helper,
+    summing,
+)
+
+STEP = TILE_COLUMNS + 8  # an odd number of cache lines, so that panel rows don't collide
+DEPTH = 192  # features summed at a time, so that a strip of the panel stays in cache
+
+
+@compiled
+def shape(kind: int, a: float, b: float, p: float, source: Array, out: Array) -> None:
+    """out = the function `kind` of source; see `codes`. They must be different arrays."""
+    count = len(source)
+    if kind == c.EXP:
+        for i in range(count):
+            out[i] = exp(a * source[i] + b)
+    elif kind == c.TANH:
+        for i in range(count):
+            out[i] = 1.0 - 2.0 / (exp(2.0 * (a * source[i] + b)) + 1.0)
+    elif kind == c.GAUSS_OF_LOG:
+        for i in range(count):
+            out[i] = math.exp(-p * math.log(max(source[i], 1e-300)) ** 2)
+    elif kind == c.GAUSS or kind == c.GAUSS_OF_ABS:
+        for i in range(count):
+            u = a * (abs(source[i]) if kind == c.GAUSS_OF_ABS else source[i]) + b
+            out[i] = exp(-p * u * u)
+    elif kind == c.ROOT or kind == c.INVERSE_ROOT:
+        for i in range(count):
+            root = math.sqrt(abs(a * source[i] + b))
+            out[i] = root if kind == c.ROOT else 1.0 / root
+    elif p != math.floor(p) or p > 16:
+        for i in range(count):
+            u = a * source[i] + b
+            out[i] = u**p if u > 0 or kind == c.POWER else 0.0
+    else:
+        floor = 0.0 if kind == c.CLIPPED_POWER else -np.inf
+        for i in range(count):
+            out[i] = max(a * source[i] + b, floor) if p else 1.0
+        for _ in range(int(p) - 1):
+            for i in range(count):
+                out[i] *= a * source[i] + b
+
+
+@helper
+def _add_column(measure: int, gamma: float, x: float, z: Array, out: Array, alone: bool) -> None:
+    """Add one column's part of the measure. Unless `alone`, take back what x = 0 had added."""
+    back = 0.0 if alone else 1.0
+    if measure == c.DOT:
+        for j in range(len(out)):
+            out[j] += x * z[j]
+    elif measure == c.SQUARED:
+        for j in range(len(out)):
+            out[j] += (x - z[j]) * (x - z[j]) - back * z[j] * z[j]
+    elif measure == c.MANHATTAN:
+        for j in range(len(out)):
+            out[j] += abs(x - z[j]) - back * abs(z[j])
+    elif measure == c.MISMATCH:
+        for j in range(len(out)):
+            out[j] += (x != z[j]) - back * (z[j] != 0)
+    else:
+        for j in range(len(out)):
+            out[j] += exp(-gamma * (x - z[j]) ** 2) - back * exp(-gamma * z[j] * z[j])
+
+
+@helper
+def _at_origin(measure: int, gamma: float, z: float) -> float:
+    """One column's part of the measure between z and 0."""
+    if measure == c.SQUARED:
+        return z * z
+    if measure == c.MANHATTAN:
+        return abs(z)
+    if measure == c.MISMATCH:
+        return 1.0 if z else 0.0
+    return math.exp(-gamma * z * z) if measure == c.GAUSSIANS else 0.0
+
+
+@helper
+def _measure(
+    measure: int, code: Array, gamma: float, rows: Any, index: Array, starts: Array,
+    panel: Array, slots: Array, origin: Array, width: int, out: Array,
+) -> None:  # fmt: skip
+    """The measure between the rows `index` and the panel's."""
+    columns, indptr, indices, values, _ = rows
+    for r in range(TILE_ROWS):
+        line = out[r * width : (r + 1) * width]
+        for j in range(width):
+            line[j] = origin[j] if measure != c.DOT else 0.0
+    first, last = code[c.DENSE_FROM], code[c.DENSE_TO]
+    if measure == c.GAUSSIANS:
+        for r in range(len(index)):
+            for k in range(first, last):
+                line = out[r * width : (r + 1) * width]
+                _add_column(measure, gamma, columns[index[r], k], panel[k * STEP :], line, r >= 0)
+    else:
+        for k in range(first, last, DEPTH):
+            depth = min(DEPTH, last - k)
+            for r in range(TILE_ROWS):
+                starts[r] = index[min(r, len(index) - 1)] * columns.shape[1] + k
+            for j in range(0, width, STRIP):
+                for r in range(0, len(index), GROUP):
+                    at, to = r * width + j, k * STEP + j
+                    if measure == c.SQUARED:
+                        add_squares(out, at, width, columns, starts, r, panel, to, STEP, depth)
+                    elif measure == c.DOT:
+                        add_products(out, at, width, columns, starts, r, panel, to, STEP, depth)
+                    elif measure == c.MANHATTAN:
+                        add_absolutes(out, at, width, columns, starts, r, panel, to, STEP, depth)
+                    else:
+                        add_mismatches(out, at, width, columns, starts, r, panel, to, STEP, depth)
+    first, last = code[c.SPARSE_FROM], code[c.SPARSE_TO]
+    for r in range(len(index) if last > first else 0):
+        line = out[r * width : (r + 1) * width]
+        unmatched = 0.0
+        for entry in range(indptr[index[r]], indptr[index[r] + 1]):
+            k, x = indices[entry], values[entry]
+            if k < first or k >= last:
+                continue
+            if slots[k]:
+                _add_column(measure, gamma, x, panel[(slots[k] - 1) * STEP :], line, r < 0)
+            else:
+                unmatched += _at_origin(measure, gamma, x) - _at_origin(measure, gamma, 0.0)
+        for j in range(width if unmatched else 0):
+            line[j] += unmatched
+
+
+@helper
+def _pack(
+    codes: Array, numbers: Array, rows: Any, index: Array, panel: Array, slots: Array,
+    origins: Array,
+) -> None:  # fmt: skip
+    """Transpose rows into the panel: dense columns first, then the sparse ones they use."""
+    columns, indptr, indices, values, sparse_columns = rows
+    used = columns.shape[1]
+    for first in range(0, used, 32):
+        for j in range(len(index)):
+            for k in range(first, min(first + 32, used)):
+                panel[k * STEP + j] = columns[index[j], k]
+    for j in range(len(index) if sparse_columns else 0):
+        entries = range(indptr[index[j]], indptr[index[j] + 1])
+        for entry in entries:
+            k = indices[entry]
+            if not slots[k]:
+                for place in range(used * STEP, (used + 1) * STEP):
+                    panel[place] = 0.0
+                used += 1
+                slots[k] = used
+            panel[(slots[k] - 1) * STEP + j] = values[entry]
+        for f in range(len(codes)):
+            measure = c.MANHATTAN if codes[f, c.MEASURE] == c.JACCARD else codes[f, c.MEASURE]
+            gamma = numbers[f, c.INNER_GAMMA]
+            first, last = codes[f, c.SPARSE_FROM], codes[f, c.SPARSE_TO]
+            zero = _at_origin(measure, gamma, 0.0)
+            total = zero * (last - first)
+            for entry in entries:
+                if first <= indices[entry] < last:
+                    total += _at_origin(measure, gamma, values[entry]) - zero
+            origins[f * STEP + j] = total
+
+
+@summing
+def dot(x: Array, z: Array) -> float:
+    total = 0.0
+    for i in range(len(x)):
+        total += x[i] * z[i]
+    return total
+
+
+@compiled
+def fold_in(code: Array, weight: float, factor: Array, term: Array, total: Array) -> None:
+    """Multiply a factor into its term, and add a finished term to the total."""
+    opens, closes = code[c.OPENS], code[c.CLOSES]
+    for i in range(len(factor)):
+        value = factor[i] * (weight if opens else term[i])
+        term[i] = value
+        total[i] += value if closes else 0.0
+
+
+@compiled
+def evaluate(
+    program: Any, a: Any, a_index: Array, b: Any, b_index: Array, mode: int, weights: Array,
+    out: Array, start: int, stop: int,
+) -> None:  # fmt: skip
+    """K = kernel(a[a_index], b[b_index]). By `mode`: out += K @ weights for rows `start` to
+    `stop`, or out = K for those columns. Several columns of weights come padded to STRIP.
+    """
+    codes, numbers, table = program
+    product = mode == c.PRODUCT
+    top, bottom = (start, stop) if product else (0, len(a_index))
+    left, right = (0, len(b_index)) if product else (start, stop)
+    size = TILE_ROWS * TILE_COLUMNS
+    measured, factor = aligned_zeros(size), aligned_zeros(size)
+    term, total = aligned_zeros(size), aligned_zeros(size)
+    origins = aligned_zeros(len(codes) * STEP)
+    panel = aligned_zeros(b[0].shape[1] * STEP)
+    outputs = weights.shape[1]
+    sums = aligned_zeros(TILE_ROWS * outputs)
+    slots, starts = np.zeros(b[4], np.int64), np.zeros(TILE_ROWS, np.int64)
+    flat_weights = weights.reshape(weights.size)
+    single = len(codes) == 1 and numbers[0, c.WEIGHT] == 1.0
+    tile = factor if single else total
+
+    for j0 in range(left, right, TILE_COLUMNS):
+        columns = b_index[j0 : min(j0 + TILE_COLUMNS, right)]
+        count = len(columns)
+        width = -(-count // STRIP) * STRIP
+        size = TILE_ROWS * width
+        entries = 0
+        for j in columns[: count if b[4] else 0]:
+            entries += b[1][j + 1] - b[1][j]
+        needed = (b[0].shape[1] + min(entries, b[4])) * STEP
+        if needed > len(panel):
+            panel = aligned_zeros(needed + needed // 4)
+        _pack(codes, numbers, b, columns, panel, slots, origins)
+
+        for i0 in range(top, j0 + count if mode == c.SYMMETRIC_BLOCK else bottom, TILE_ROWS):
+            rows = a_index[i0 : min(i0 + TILE_ROWS, bottom)]
+            for i in range(0 if single else size):
+                total[i] = 0.0
+            for f in range(len(codes)):
+                code, number, origin = codes[f], numbers[f], origins[f * STEP :]
+                measure, gamma = code[c.MEASURE], number[c.INNER_GAMMA]
+                if code[c.REUSES]:
+                    pass
+                elif measure == c.LOOKUP:
+                    k = code[c.DENSE_FROM]
+                    for r in range(len(rows)):
+                        line = table[int(a[0][rows[r], k])]
+                        for j in range(count):
+                            measured[r * width + j] = line[int(panel[k * STEP + j])]
+                else:  # on 0/1 rows, Jaccard's distance is differing / (differing + shared)
+                    for again in range(2 if measure == c.JACCARD else 1):
+                        kind = (c.DOT if again else c.MANHATTAN) if measure == c.JACCARD else measure
+                        to = factor if again else measured
+                        _measure(
+                            kind, code, gamma, a, rows, starts, panel, slots, origin, width, to
+                        )
+                    for i in range(size if measure == c.JACCARD else 0):
+                        measured[i] /= max(measured[i] + factor[i], 1.0)
+                shape(code[c.SHAPE], number[c.A], number[c.B], number[c.P], measured[:size], factor)
+                if not single:
+                    fold_in(code, number[c.WEIGHT], factor[:size], term, total)
+
+            if product and outputs == 1:
+                for r in range(len(rows)):
+                    out[i0 + r, 0] += dot(tile[r * width : r * width + count], flat_weights[j0:])
+            elif product:
+                for r in range(TILE_ROWS):
+                    starts[r] = r * width
+                for r in range(0, len(rows), GROUP):
+                    for k in range(0, outputs, STRIP):
+                        at, offset = r * outputs + k, j0 * outputs + k
+                        add_products(
+                            sums, at, outputs, tile, starts, r, flat_weights, offset, outputs, count
+                        )
+                for r in range(TILE_ROWS):
+                    for k in range(out.shape[1]):
+                        if r < len(rows):
+                            out[i0 + r, k] += sums[r * outputs + k]
+                        sums[r * outputs + k] = 0.0
+            else:
+                for r in range(len(rows)):
+                    line, values = out[i0 + r, j0:], tile[r * width :]
+                    for j in range(count):
+                        line[j] = values[j]
+                for j in range(count if mode == c.SYMMETRIC_BLOCK and i0 < j0 else 0):
+                    line = out[j0 + j, i0:]
+                    for r in range(len(rows)):
+                        line[r] = tile[r * width + j]
+
+        for j in columns[: count if b[4] else 0]:
+            for entry in range(b[1][j], b[1][j + 1]):
+                slots[b[2][entry]] = 0

@@ -1,0 +1,43 @@
+"""Differential evolution, plain and with free search (Silva, algorithms 5.8 to 5.10)."""
+
+import numpy as np
+
+from ..base.arrays import Array
+from .population import Population
+from .scouts import oppose
+
+
+def _others(population: Population, excluded: Array, count: int) -> Array:
+    """For each excluded member, `count` different other members."""
+    order = population.rng.random((len(excluded), len(population.bests)))
+    order[np.arange(len(excluded)), excluded] = 2
+    return order.argsort(axis=1)[:, :count].T
+
+
+class DifferentialEvolution(Population):
+    """DE/rand/1/bin with F = 0.5 and a crossover rate of 0.9."""
+
+    def _move(self, progress: float) -> None:
+        size, dimensions = self.bests.shape
+        base, first, second = self.bests[_others(self, np.arange(size), 3)]
+        crossed = self.rng.random((size, dimensions)) < 0.9
+        crossed[np.arange(size), self.rng.integers(dimensions, size=size)] = True
+        self.visit(self.clip(np.where(crossed, base + 0.5 * (first - second), self.bests)))
+
+
+class FreeSearch(Population):
+    """Each member searches near its best, ever more often, or near a member it senses as good."""
+
+    def _move(self, progress: float) -> None:
+        size, rng = len(self.bests), self.rng
+        values = np.clip(self.best_values, -1e300, 1e300)
+        spread = np.ptp(values)
+        quality = (values.max() - values) / (spread or 1.0)
+        sensed = quality >= rng.random((size, 1))
+        attractors = (sensed * rng.random((size, size))).argmax(axis=1)
+        first, second = self.positions[_others(self, attractors, 2)]
+        far = self.bests[attractors] + (first - second) * rng.standard_exponential((size, 1))
+        near = self.bests + rng.standard_normal((size, 1))
+        local = (rng.random((size, 1)) < progress) | (spread == 0)
+        self.visit(self.clip(np.where(local, near, far)))
+        self.marks["opposition"] = oppose(self, self.low + self.high)

@@ -1,0 +1,75 @@
+"""What every optimiser shares: it asks an objective for a batch of values and keeps the best."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .. import loops
+from ..base.arrays import Array
+
+
+class Objective:
+    """A function to minimise over the box from `low` to `high`."""
+
+    def __init__(self, function: Callable[[Array], Array], low: Array, high: Array) -> None:
+        self._function, self.low, self.high = function, low, high
+        self.evaluations = 0
+
+    def values(self, points: Array) -> Array:
+        """One value for each row. An objective with constraints may move the points in place."""
+        self.evaluations += len(points)
+        return self._function(points)
+
+    def nudge(self, point: Array, value: float, coordinate: int, to: float) -> float:
+        """Set one coordinate of `point`, whose value was `value`, and return its new value."""
+        point[coordinate] = to
+        return float(self.values(point[None])[0])
+
+
+class Population:
+    """Each member has a position and remembers its best one."""
+
+    def __init__(
+        self, objective: Objective, size: int, rng: np.random.Generator, start: Array | None = None
+    ) -> None:
+        self.objective, self.rng = objective, rng
+        self.low, self.high = objective.low, objective.high
+        self.positions = self.anywhere(size)
+        if start is not None:
+            self.positions[: len(start)] = start[:size]
+        self.best_values = objective.values(self.positions).copy()
+        self.bests = self.positions.copy()
+        self.iteration = 0
+        self.marks: dict[str, Array] = {}  # the predator, and each scout's last try
+
+    def anywhere(self, count: int) -> Array:
+        return self.low + self.rng.random((count, len(self.low))) * (self.high - self.low)
+
+    @property
+    def leader(self) -> int:
+        return int(self.best_values.argmin())
+
+    def step(self, progress: float) -> None:
+        """One iteration, when the share `progress` of the budget is spent."""
+        self._move(min(progress, 1.0))
+        self.iteration += 1
+
+    def _move(self, progress: float) -> None:
+        raise NotImplementedError
+
+    def visit(self, positions: Array) -> Array:
+        """Move the members there, value them, and keep each one's best."""
+        self.positions = positions
+        values = self.objective.values(positions)
+        loops.particles.remember(positions, values, self.bests, self.best_values)
+        return values
+
+    def offer(self, member: int, point: Array, value: float) -> bool:
+        """Keep `point` as the member's best, if it is better."""
+        better = bool(value < self.best_values[member])
+        if better:
+            self.bests[member], self.best_values[member] = point, value
+        return better
+
+    def clip(self, points: Array) -> Array:
+        return np.minimum(np.maximum(points, self.low), self.high)

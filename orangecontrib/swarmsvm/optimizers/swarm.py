@@ -1,0 +1,60 @@
+"""Particle swarms, with or without a predator and scouts (Silva, chapter 5).
+
+    v ← w·v + u(0,φ)(p − x) + u(0,φ)(p_g − x),   x ← x + v
+
+With probability r·exp(−|x_d − predator_d|), a coordinate's velocity also gains u(−1,1) of the
+box's width. The predator chases the leader and is never valued. The whole swarm moves before any
+of it is valued, so that the values come in one batch.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import loops
+from ..base.arrays import Array
+from .population import Objective, Population
+from .scouts import Scout
+
+
+class Flight(NamedTuple):
+    first_inertia: float
+    last_inertia: float
+    pull: float
+    fear: float = 0.0
+
+
+PSO = Flight(0.9, 0.4, 2.0)
+CONSTRICTED = Flight(0.7298, 0.7298, 0.7298 * 2.05)
+PREDATOR_PREY = Flight(0.4, 0.2, 1.6, 0.0008)
+
+
+class Swarm(Population):
+    def __init__(
+        self,
+        objective: Objective,
+        size: int,
+        rng: np.random.Generator,
+        flight: Flight,
+        scouts: Sequence[Scout] = (),
+        start: Array | None = None,
+    ) -> None:
+        super().__init__(objective, size, rng, start)
+        self.flight, self.scouts = flight, scouts
+        speeds = rng.uniform(-1, 1, (size + 1, len(self.low))) * (self.high - self.low)
+        self.velocities = speeds[1:]
+        self._predator = np.stack([self.anywhere(1)[0], speeds[0]])
+        self._random_counter = int(rng.integers(2**62))
+        if flight.fear:
+            self.marks["predator"] = self._predator[0]
+
+    def _move(self, progress: float) -> None:
+        for scout in self.scouts:
+            self.marks[scout.name] = scout.explore(self)
+        first, last, pull, fear = self.flight
+        self._random_counter = loops.particles.fly(
+            self.positions, self.velocities, self.bests, self.leader, self._predator, self.low,
+            self.high, first + (last - first) * progress, pull, fear, self._random_counter,
+        )  # fmt: skip
+        self.visit(self.positions)

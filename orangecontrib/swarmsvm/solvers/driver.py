@@ -1,0 +1,137 @@
+"""Runs any solver, and alone decides when it stops and what its result is called."""
+
+import math
+import time
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base import monitor
+from ..base.arrays import Array
+from .certificate import Certificate, best_bias, certify
+from .problem import DualProblem, Gradient
+from .solver import Run, Solver, Step
+
+TRACED_VARIABLES = 5000  # past this, extra checks for a smoother curve would slow the fit
+
+
+class Status(StrEnum):
+    """From best to worst."""
+
+    OPTIMAL = "optimal"
+    LOCAL_OPTIMUM = "local optimum"
+    STALLED = "stalled"
+    OUT_OF_ITERATIONS = "out of iterations"
+    OUT_OF_TIME = "out of time"
+    CANCELLED = "cancelled"
+    FAILED = "failed"
+
+    @property
+    def solved(self) -> bool:
+        return self in (Status.OPTIMAL, Status.LOCAL_OPTIMUM)
+
+
+class TracePoint(NamedTuple):
+    iterations: int
+    evaluations: int
+    seconds: float
+    dual: float
+    gap: float  # relative
+    violation: float
+
+
+@dataclass(eq=False)
+class Solution:
+    beta: Array
+    status: Status
+    certificate: Certificate
+    gradient: Gradient
+    iterations: int = 0
+    evaluations: int = 0
+    watching_seconds: float = 0.0  # spent only on the trace
+    trace: list[TracePoint] = field(default_factory=list)
+    iterates: list[tuple[Array, float]] = field(default_factory=list)  # β and bias, for a replay
+
+
+def solve(
+    problem: DualProblem,
+    solver: Solver,
+    tol: float = 1e-3,
+    *,
+    gap: float | None = None,
+    seed: int = 0,
+    deadline: float = math.inf,
+    start: Gradient | None = None,
+) -> Solution:
+    """Stop once the KKT violation is under `tol` or, if given, the relative gap under `gap`.
+
+    `deadline` is on the clock `time.monotonic`. `start` holds a feasible point to begin from.
+    """
+    if solver.needs_convexity and not problem.convex:
+        raise ValueError(
+            f"{solver.title} needs a positive semidefinite kernel, and this one is indefinite on "
+            "this data. Let it be repaired (auto, clip, flip or shift), or train it as is with "
+            "Fast SVM or Predator-Prey SVM."
+        )
+    watcher, began = monitor.current(), time.perf_counter()
+    tracing = watcher.trace and problem.size <= TRACED_VARIABLES
+    gradient = start or Gradient.of(problem)
+    budget = solver.iterations or solver.default_budget(problem.size)
+    run = Run(tol, seed, budget, gradient, 0.04 if watcher.replay else 0.3 if tracing else 0.0)
+    first = gradient.beta.copy()
+    result = Solution(first, Status.STALLED, certify(problem, first, gradient, math.inf), gradient)
+    first_violation = result.certificate.violation
+
+    def check(step: Step) -> bool:
+        beta = step.beta.copy()
+        certificate = certify(problem, beta, gradient, tol, solver.drops_bias)
+        if certificate.violation < tol <= certificate.rounding:
+            gradient.forget(problem)
+            certificate = certify(problem, beta, gradient, tol, solver.drops_bias)
+        if not math.isfinite(certificate.dual):
+            raise FloatingPointError
+        result.beta, result.certificate = beta, certificate
+        result.iterations, result.evaluations = step.iterations, step.evaluations or step.iterations
+        seconds = time.perf_counter() - began - result.watching_seconds
+        quality = certificate.dual, certificate.relative_gap, certificate.violation
+        result.trace.append(TracePoint(result.iterations, result.evaluations, seconds, *quality))
+        if watcher.replay:
+            result.iterates.append((beta, certificate.bias))
+        watcher.on_update(result.trace)
+        closed = math.log(max(first_violation, tol) / max(certificate.violation, tol))
+        closed /= math.log(max(first_violation, 2 * tol) / tol)
+        watcher.on_progress(min(max(closed, step.iterations / budget), 1.0))
+        close_enough = gap is not None and certificate.feasible and certificate.relative_gap <= gap
+        return certificate.holds(tol) or close_enough
+
+    def finish() -> Status:
+        solved = Status.OPTIMAL if problem.convex else Status.LOCAL_OPTIMUM
+        if result.certificate.holds(tol):
+            return solved
+        step, checked, next_point = Step(first, 0), True, 0.0
+        for step in solver.iterate(problem, run):
+            spent, late = step.iterations >= budget, time.monotonic() > deadline
+            needed = step.worth_checking or spent or late
+            checked = needed or (tracing and step.iterations >= next_point)
+            if checked:
+                before, next_point = time.perf_counter(), step.iterations * (1 + run.pace / 2)
+                if check(step):
+                    return solved
+                result.watching_seconds += 0.0 if needed else time.perf_counter() - before
+            if spent or late:
+                return Status.OUT_OF_ITERATIONS if spent else Status.OUT_OF_TIME
+            monitor.checkpoint()
+        return solved if not checked and check(step) else Status.STALLED
+
+    try:
+        result.status = finish()
+        if not (result.status.solved or solver.drops_bias):
+            bias = best_bias(problem, gradient(result.beta))
+            result.certificate = replace(result.certificate, bias=bias)
+    except monitor.Cancelled:
+        result.status = Status.CANCELLED
+    except (FloatingPointError, np.linalg.LinAlgError):
+        result.status = Status.FAILED
+    return result

@@ -1,0 +1,76 @@
+"""The dual problem as the population optimisers see it: a function of α ≥ 0 over a box."""
+
+import numpy as np
+
+from .. import loops
+from ..base.arrays import Array
+from ..base.codes import STRIP
+from ..base.monitor import checkpoint
+from ..base.threads import in_ranges
+from ..kernels.gram import Gram, RepeatedGram
+from ..optimizers.population import Objective
+from .problem import DualProblem
+
+
+class QuadraticForm:
+    """βᵀKβ for many β at once, from the upper half of K packed in strips."""
+
+    def __init__(self, gram: Gram) -> None:
+        self._strips = -(-gram.size // STRIP)
+        memory = np.zeros(STRIP * STRIP * self._strips * (self._strips + 1) // 2 + 8)
+        self._packed = memory[-memory.ctypes.data % 64 // 8 :]
+        offset, everything = 0, np.arange(gram.size)
+        for left in range(0, gram.size, 16 * STRIP):
+            checkpoint()
+            block = gram.block(everything[: left + 16 * STRIP], everything[left : left + 16 * STRIP])
+            for first in range(left, len(block), STRIP):
+                columns = block[: first + STRIP, first - left : first - left + STRIP]
+                strip = self._packed[offset : offset + (first + STRIP) * STRIP].reshape(-1, STRIP)
+                strip[: len(columns), : columns.shape[1]] = columns
+                strip[:first] *= 2
+                offset += strip.size
+
+    def __call__(self, points: Array) -> Array:
+        parts, forms = np.empty((self._strips, len(points))), loops.particles.quadratic_forms
+        work = points.size * points.shape[1] / 2
+        in_ranges(lambda a, b: forms(self._packed, points, parts, a, b), self._strips, work, 1)
+        return parts.sum(axis=0)
+
+
+class DualObjective(Objective):
+    """If `balanced`, each point is first projected onto yᵀα = 0 and then scaled to the best
+    point on its ray, which costs nothing more to value.
+    """
+
+    def __init__(self, problem: DualProblem, balanced: bool) -> None:
+        super().__init__(self._values, np.zeros(problem.size), problem.upper - problem.lower)
+        self.problem, self.signs, self._balanced = problem, problem.signs, balanced
+        self.gram = problem.gram.stored() if problem.size <= 4000 else problem.gram
+        self._paired = isinstance(self.gram, RepeatedGram)
+        self._form = QuadraticForm(getattr(self.gram, "distinct", self.gram))
+        self._matrix = self.gram.dense() if problem.size <= 4000 else None
+
+    def _values(self, alphas: Array) -> Array:
+        problem, betas = self.problem, alphas * self.signs
+        if self._balanced:
+            loops.particles.project_each(betas, problem.lower, problem.upper)
+        by_row = betas.reshape(len(betas), 2, -1).sum(axis=1) if self._paired else betas
+        quadratic, linear = self._form(by_row), np.einsum("ij,j->i", betas, problem.linear)
+        if not self._balanced:
+            return quadratic / 2 + linear
+        scale = np.clip(-linear / np.maximum(quadratic, 1e-300), 1e-6, 1.0)
+        np.multiply(np.abs(betas), scale[:, None], out=alphas)
+        return scale * (scale * quadratic / 2 + linear)
+
+    def nudge(self, point: Array, value: float, coordinate: int, to: float) -> float:
+        if self._balanced:
+            return super().nudge(point, value, coordinate, to)
+        if self._matrix is None:
+            row = self.gram.block(np.arange(len(point)), np.array([coordinate]))[:, 0]
+        else:
+            row = self._matrix[coordinate]
+        slope = row @ (point * self.signs) + self.problem.linear[coordinate]
+        change = (to - point[coordinate]) * self.signs[coordinate]
+        point[coordinate] = to
+        self.evaluations += 1
+        return value + change * (slope + change * row[coordinate] / 2)

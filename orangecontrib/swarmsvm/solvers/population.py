@@ -1,0 +1,78 @@
+"""Training by a population of candidate α (Silva, section 7.1): the shared part, PSO and ES.
+
+As published, they maximise Σα − ½αᵀQα over the box without yᵀα = 0, and take the bias as an
+afterthought. The default forms keep every member on that hyperplane, and the driver picks the bias
+with the least training loss. Neither method uses gradients, so both end short of the optimum.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..base import limits
+from ..base.settings import setting
+from ..optimizers.minimize import PARTICLES
+from ..optimizers.population import Population
+from ..optimizers.strategy import MUTATIONS, EvolutionStrategy
+from ..optimizers.swarm import CONSTRICTED, Swarm
+from .dual_objective import DualObjective
+from .problem import DualProblem
+from .solver import ITERATIONS, PUBLISHED, Run, Solver, Step
+
+
+@dataclass(frozen=True, kw_only=True)
+class PopulationSolver(Solver):
+    iterations: int = ITERATIONS.field(default=500, blank="", advanced=False)
+    particles: int = PARTICLES.field()
+    published: bool = PUBLISHED.field()
+
+    row_limit, matrices = limits.SWARM_ROWS, 0.6
+
+    @property
+    def drops_bias(self) -> bool:
+        return self.published
+
+    def _population(self, objective: DualObjective, run: Run) -> Population:
+        raise NotImplementedError
+
+    def _worth_checking(self, iteration: int) -> bool:
+        return not self.published and iteration % 50 == 0
+
+    def iterate(self, problem: DualProblem, run: Run) -> Iterator[Step]:
+        objective = DualObjective(problem, balanced=not self.published)
+        run.gradient.gram = objective.gram
+        population = self._population(objective, run)
+        for step in range(1, run.budget + 1):
+            population.step(step / run.budget)
+            beta = population.bests[population.leader] * objective.signs
+            yield Step(beta, step, objective.evaluations, self._worth_checking(step))
+
+
+@dataclass(frozen=True, kw_only=True)
+class PSO(PopulationSolver):
+    name, title = "pso", "Particle swarm"
+
+    def _population(self, objective: DualObjective, run: Run) -> Population:
+        return Swarm(objective, self.particles, np.random.default_rng(run.seed), CONSTRICTED)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ES(PopulationSolver):
+    particles: int = PARTICLES.field(label="Individuals")
+    mutation: str = setting(
+        "gaussian",
+        "Mutation",
+        "Gaussian nudges every α. Switching flips a few between 0 and C; sparsity, between 0 and "
+        "a random value.",
+        choices=MUTATIONS,
+    )
+    elitism: bool = setting(
+        True, "Keep the best", "The best individual always survives.", advanced=True
+    )
+
+    name, title = "es", "Evolution strategy"
+
+    def _population(self, objective: DualObjective, run: Run) -> Population:
+        rng = np.random.default_rng(run.seed)
+        return EvolutionStrategy(objective, self.particles, rng, self.mutation, self.elitism)

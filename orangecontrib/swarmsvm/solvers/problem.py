@@ -1,0 +1,105 @@
+"""The one problem that every solver solves:
+
+    minimise ½βᵀKβ + qᵀβ   with   Σβ = 0   and   lower ≤ β ≤ upper.
+
+It is the usual dual with β = y∘α, which leaves no labels in it. The model is
+f(x) = Σβᵢ·k(xᵢ, x) + b.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .. import loops
+from ..base.arrays import Array
+from ..kernels.gram import Gram, RepeatedGram
+
+
+@dataclass(frozen=True, eq=False)
+class DualProblem:
+    gram: Gram
+    linear: Array
+    lower: Array
+    upper: Array
+    convex: bool = True
+
+    @property
+    def size(self) -> int:
+        return len(self.linear)
+
+    @property
+    def rows(self) -> Array:
+        """The training row of each variable."""
+        gram = self.gram
+        return gram.index if isinstance(gram, RepeatedGram) else np.arange(self.size)
+
+    @property
+    def signs(self) -> Array:
+        """y, such that α = y∘β."""
+        return np.where(self.upper > 0, 1.0, -1.0)
+
+    def by_row(self, beta: Array) -> Array:
+        return np.bincount(self.rows, beta) if isinstance(self.gram, RepeatedGram) else beta
+
+    def reweighted(self, shares: Array) -> "DualProblem":
+        """The same problem with each row's bounds scaled; a share of 0 leaves the row out."""
+        shares = shares[self.rows]
+        return replace(self, lower=self.lower * shares, upper=self.upper * shares)
+
+    def nearest_feasible(self, point: Array) -> Array:
+        """Variables that are on a bound stay there, if the free ones can restore Σβ = 0."""
+        beta = point.copy()
+        loops.certificate.rebalance(beta, self.lower, self.upper, 0.0)
+        return beta
+
+
+def classification(gram: Gram, positive: Array, costs: Array, convex: bool = True) -> DualProblem:
+    """`costs` is C times each row's weight."""
+    upper = costs * positive
+    return DualProblem(gram, 1.0 - 2.0 * positive, upper - costs, upper, convex)
+
+
+def regression(
+    gram: Gram, targets: Array, costs: Array, epsilon: float, convex: bool = True
+) -> DualProblem:
+    """Each row has a variable that pulls the function up and one that pulls it down."""
+    zeros = np.zeros(gram.size)
+    return DualProblem(
+        RepeatedGram(gram, np.tile(np.arange(gram.size), 2)),
+        np.concatenate([epsilon - targets, -epsilon - targets]),
+        np.concatenate([zeros, -costs]),
+        np.concatenate([costs, zeros]),
+        convex,
+    )
+
+
+class Gradient:
+    """Kβ + q as a function of β alone. It remembers the last β, and pays only for what changed."""
+
+    def __init__(self, gram: Gram, beta: Array, value: Array) -> None:
+        self.gram, self.beta, self._value = gram, beta.copy(), value
+        self._travelled = 0.0
+
+    @classmethod
+    def of(cls, problem: DualProblem) -> "Gradient":
+        return cls(problem.gram, np.zeros(problem.size), problem.linear)
+
+    def copy(self) -> "Gradient":
+        return Gradient(self.gram, self.beta, self._value)
+
+    def __call__(self, beta: Array) -> Array:
+        """The caller must not change the result."""
+        changed = (beta != self.beta).nonzero()[0]
+        if len(changed):
+            step = beta[changed] - self.beta[changed]
+            self._value = self._value + self.gram.product(changed, step)
+            self.beta[changed] = beta[changed]
+            self._travelled += float(step @ step)
+        return self._value
+
+    def rounding_error(self) -> float:
+        """About how wrong an entry may be, after everything that has been added and taken away."""
+        return 1e-15 * self.gram.magnitude * self._travelled**0.5
+
+    def forget(self, problem: DualProblem) -> None:
+        self.beta[:], self._value, self._travelled = 0.0, problem.linear, 0.0

@@ -1,0 +1,118 @@
+"""Rosen's gradient projection, along the gradient (`pgc`) or Newton's direction (`pgn`).
+
+The direction is projected onto the free variables and the plane Σβ = 0; the step is exact, cut at
+the nearest bound; a bound is released when its multiplier has the wrong sign.
+
+As published (Bello, annex A), one bound is released, and only once the face is solved, so both
+often stall; `pgn` heads for Q⁻¹1 whatever the face. The default forms release the worst bounds
+in batches, make gradient directions conjugate, and take the true Newton step on the face.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from .. import loops
+from ..base import limits
+from ..base.arrays import Array, plain
+from ..base.linalg import Cholesky, inverse
+from .problem import DualProblem
+from .shrinking import working_set
+from .solver import PUBLISHED, Run, Solver, Step
+
+_NO_INVERSE = np.zeros((0, 0))
+
+
+def descend_face(
+    block: Array, g: Array, beta: Array, lower: Array, upper: Array, face: Array, tol: float,
+    steps: int, newton: bool,
+) -> tuple[Array, int]:  # fmt: skip
+    """The variables `face`, whose matrix is `block`, after up to `steps` steps; and the count."""
+    block, ridge = plain(block), 1e-8 * block.diagonal().mean() + 1e-100
+    # The ridge turns a flat direction into a long step, which a bound then cuts.
+    scaling = plain(inverse(block, ridge)) if newton else _NO_INVERSE
+    moved = beta[face]
+    taken = loops.faces.descend(
+        block, scaling, g[face], moved, lower[face], upper[face], np.ones(len(face)), tol, steps
+    )
+    return moved, taken
+
+
+@dataclass(frozen=True, kw_only=True)
+class PGC(Solver):
+    published: bool = PUBLISHED.field()
+
+    name, title = "pgc", "Projected gradient"
+    newton: ClassVar[bool] = False
+
+    def default_budget(self, variables: int) -> int:
+        return 20_000 if self.published else 200_000 + 100 * variables
+
+    def iterate(self, problem: DualProblem, run: Run) -> Iterator[Step]:
+        run.gradient.gram = problem.gram.stored()
+        return self._as_published(problem, run) if self.published else self._batched(problem, run)
+
+    def _batched(self, problem: DualProblem, run: Run) -> Iterator[Step]:
+        beta, lower, upper = run.gradient.beta.copy(), problem.lower, problem.upper
+        steps, batch = 0, 32
+        while batch >= 0:
+            g = run.gradient(beta)
+            lowest, highest = loops.pairs.extremes(g, beta, lower, upper)
+            free = np.flatnonzero((beta > lower) & (beta < upper))
+            if batch:
+                face = working_set(g, beta, lower, upper, free, len(free) + batch + len(free) // 2)
+                level = g[free].mean() if len(free) else (lowest + highest) / 2
+                wanted = np.where(g[face] < level, beta[face] < upper[face], beta[face] > lower[face])
+                face = face[wanted]
+            else:  # a batch can block itself; the worst pair alone always moves
+                face = working_set(g, beta, lower, upper, free[:0], 2)
+            tol, before = max(run.tol / 2, (highest - lowest) / 8), beta[face]
+            budget = run.stride(steps, max(min(4 * len(face), 10**9 // (len(face) ** 2 + 1)), 20))
+            block = run.gradient.gram.block(face, face)
+            beta[face], taken = descend_face(
+                block, g, beta, lower, upper, face, tol, max(budget, len(face) - len(free) + 1),
+                self.newton,
+            )  # fmt: skip
+            steps += max(taken, 1)
+            batch = 32 if (beta[face] != before).any() else 0 if batch else -1
+            yield Step(beta, steps, worth_checking=highest - lowest < 100 * run.tol)
+
+    def _as_published(self, problem: DualProblem, run: Run) -> Iterator[Step]:
+        beta, lower, upper = run.gradient.beta.copy(), problem.lower, problem.upper
+        gram, moving = run.gradient.gram, np.ones(problem.size, bool)
+        if self.newton:
+            goal = Cholesky(gram.dense(), 1e-6 * gram.magnitude + 1e-100).solve(-problem.linear)
+        g = run.gradient(beta).copy()
+        for step in range(1, run.budget + 1):
+            face = np.flatnonzero(moving)
+            multipliers = g - g[face].mean()
+            direction = -multipliers[face]
+            if np.abs(direction).max() < run.tol / 4:
+                wrong = np.where(beta == lower, -multipliers, multipliers) * ~moving
+                if wrong.max() < run.tol / 4:
+                    return
+                moving[wrong.argmax()] = True
+            else:
+                if self.newton:
+                    towards = (goal - beta)[face] - (goal - beta)[face].mean()
+                    direction = towards if g[face] @ towards < -1e-8 else direction
+                image = gram.product(face, direction)
+                bounds = np.where(direction > 0, upper[face], lower[face])
+                with np.errstate(divide="ignore", invalid="ignore"):
+                    rooms = np.where(direction != 0, (bounds - beta[face]) / direction, np.inf)
+                exact = -(g[face] @ direction) / max(direction @ image[face], 1e-100)
+                length, nearest = min(exact, rooms.min()), rooms.argmin()
+                beta[face] = np.clip(beta[face] + length * direction, lower[face], upper[face])
+                g += length * image
+                if rooms[nearest] <= exact:
+                    beta[face[nearest]], moving[face[nearest]] = bounds[nearest], False
+            yield Step(beta, step, worth_checking=step % 200 == 0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PGN(PGC):
+    name, title = "pgn", "Projected Newton"
+    newton, needs_convexity = True, True
+    variable_limit, matrices = limits.FACTOR_VARIABLES, 4.0

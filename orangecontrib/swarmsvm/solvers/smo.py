@@ -1,0 +1,35 @@
+"""Sequential minimal optimisation on the whole matrix, with shrinking (Fan, Chen and Lin, 2005).
+
+Each step moves two variables to their joint optimum. The first is the worst violator. Its partner
+is the one that gains most (`smo`, which Bello calls LIBSVM) or violates most (`mvp`).
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from .. import loops
+from .problem import DualProblem
+from .shrinking import Shrinking
+from .solver import Run, Solver, Step
+
+
+@dataclass(frozen=True, kw_only=True)
+class SMO(Solver):
+    name, title = "smo", "SMO (second order)"
+    second_order: ClassVar[bool] = True
+
+    def default_budget(self, variables: int) -> int:
+        return 4 * super().default_budget(variables)
+
+    def iterate(self, problem: DualProblem, run: Run) -> Iterator[Step]:
+        def improve(*block_problem: Any) -> int:
+            return loops.pairs.smo(*block_problem, self.second_order)
+
+        return iter(Shrinking(problem, run, improve))
+
+
+@dataclass(frozen=True, kw_only=True)
+class MVP(SMO):
+    name, title = "mvp", "SMO (maximal violating pair)"
+    second_order = False

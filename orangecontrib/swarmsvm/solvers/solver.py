@@ -1,0 +1,108 @@
+"""What a solver is: frozen settings, and a generator of iterates."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+from ..base import limits
+from ..base.arrays import Array
+from ..base.settings import Settings, Spec
+from ..base.storage import stored
+from .problem import DualProblem, Gradient
+
+SOLVERS: dict[str, type["Solver"]] = {}
+USE_FAST_SVM = 'Fast SVM (solver="decomposition") can train on this data.'
+
+ITERATIONS = Spec(
+    None,
+    "Iteration limit",
+    "Training stops here, and says so, if it has not reached the optimum.",
+    1,
+    2**31 - 1,
+    True,
+    blank="auto",
+    advanced=True,
+)
+PUBLISHED = Spec(
+    False,
+    "As published",
+    "Follow the thesis exactly, flaws included. Leave it off for a model to rely on.",
+)
+
+
+class Step(NamedTuple):
+    beta: Array
+    iterations: int  # so far
+    evaluations: int = 0  # of the objective, where the method counts them
+    worth_checking: bool = True  # False for a sign of life, while a check would be wasted
+
+
+@dataclass(frozen=True)
+class Run:
+    """What the driver lends a solver."""
+
+    tol: float
+    seed: int
+    budget: int
+    gradient: Gradient  # its `beta` is the starting point
+    pace: float  # if set, yield after every `pace` times the iterations so far
+
+    def stride(self, done: int, wanted: int) -> int:
+        """How many iterations to take before yielding."""
+        if self.pace:
+            wanted = min(wanted, int(done * self.pace) + 1)
+        return max(min(wanted, self.budget - done), 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Solver(Settings):
+    iterations: int | None = ITERATIONS.field()
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    needs_convexity: ClassVar[bool] = False
+    row_limit: ClassVar[int] = limits.MATRIX_ROWS
+    variable_limit: ClassVar[int] = 2 * limits.ROWS
+    matrices: ClassVar[float] = 1.25  # the memory it needs, in kernel matrices
+
+    def __init_subclass__(cls) -> None:
+        if "name" in vars(cls):
+            SOLVERS[cls.name] = stored(f"solver/{cls.name}")(cls)
+
+    @property
+    def is_published(self) -> bool:
+        return getattr(self, "published", False)
+
+    @property
+    def drops_bias(self) -> bool:
+        """Whether it ignores the constraint Σβ = 0."""
+        return False
+
+    def default_budget(self, variables: int) -> int:
+        return max(5_000_000, 500 * variables)
+
+    def require_fits(self, rows: int, variables: int) -> None:
+        """Refuse, before anything is allocated, a problem that is too large for this solver."""
+        side = variables if self.needs_convexity and self.matrices > 2 else rows
+        numbers = self.matrices * side * side
+        if rows > self.row_limit or variables > self.variable_limit:
+            most = min(self.row_limit, self.variable_limit * rows // variables)
+            need = f", which would need {8e-9 * numbers:.1f} GB of memory" if numbers else ""
+            raise limits.TooLarge(
+                f"{self.title} takes at most {most:,} rows at a time, but there are {rows:,}"
+                f"{need}. {USE_FAST_SVM if numbers else 'Use a sample.'}"
+            )
+        limits.require_memory(numbers, f"{self.title} on {rows:,} rows", USE_FAST_SVM)
+
+    def iterate(self, problem: DualProblem, run: Run) -> Iterator[Step]:
+        """Yield ever better points. The driver says when to stop; returning means stalled."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Factorising(Solver):
+    """A solver that factorises the whole matrix."""
+
+    needs_convexity = True
+    variable_limit = limits.FACTOR_VARIABLES
+    matrices = 4.0

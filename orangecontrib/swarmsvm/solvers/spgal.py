@@ -1,0 +1,66 @@
+"""Spectral projected gradient on the augmented Lagrangian (Birgin, Martínez and Raydan, 2000).
+
+    minimise  f(β) + λ·Σβ + ρ/2·(Σβ)²  over the box,   λ ← λ + ρ·Σβ
+
+As published (Bello, annex A), ρ = 1, λ moves at every step, every step is exact, and the stop at
+1e-2 is loose. The default form scales ρ to the kernel, moves λ once the box problem has settled,
+takes the full spectral step when that is safe, shrinks, and stops on the certificate.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import loops
+from ..base.arrays import Array
+from .problem import DualProblem
+from .shrinking import Shrinking
+from .solver import PUBLISHED, Run, Solver, Step
+
+
+@dataclass(frozen=True, kw_only=True)
+class SPGAL(Solver):
+    published: bool = PUBLISHED.field()
+
+    name, title = "spgal", "Spectral gradient"
+    needs_convexity = True
+
+    def default_budget(self, variables: int) -> int:
+        return 100_000 if self.published else 500_000
+
+    def iterate(self, problem: DualProblem, run: Run) -> Iterator[Step]:
+        if self.published:
+            return self._as_published(problem, run)
+        scale = problem.gram.magnitude or 1.0
+        state = np.array([1 / scale, 0.0, 0.0])
+
+        def improve(
+            K: Array, g: Array, beta: Array, lower: Array, upper: Array, tol: float, steps: int
+        ) -> int:
+            free = (beta > lower) & (beta < upper)
+            state[1] = -g[free].mean() if free.any() else state[1]
+            state[2] = 4 * (K.diagonal().mean() or scale) / min(len(g), 10 + free.sum())
+            return loops.gradients.lagrangian_steps(K, g, beta, lower, upper, tol, steps, state)
+
+        return iter(Shrinking(problem, run, improve, quadratic=True))
+
+    def _as_published(self, problem: DualProblem, run: Run) -> Iterator[Step]:
+        run.gradient.gram = gram = problem.gram.stored()
+        beta, multiplier, spectral = run.gradient.beta.copy(), 1.0, 1.0
+        g = run.gradient(beta).copy()
+        for step in range(1, run.budget + 1):
+            slope = g + multiplier + beta.sum()
+            target = np.clip(beta - spectral * slope, problem.lower, problem.upper)
+            direction = target - beta
+            if abs(beta.sum()) <= 1e-5 and np.linalg.norm(direction) <= 1e-2:
+                return
+            moved = np.flatnonzero(direction)
+            image = gram.product(moved, direction[moved])
+            curvature = max(direction @ image + direction.sum() ** 2, 1e-100)
+            length = min(-(slope @ direction) / curvature, 1.0)
+            beta = target if length == 1 else beta + length * direction
+            g += length * image
+            spectral = min(max(direction @ direction / curvature, 1e-30), 1e30) if len(moved) else 1
+            multiplier += beta.sum()
+            yield Step(beta, step, worth_checking=step % 200 == 0)
