@@ -50,7 +50,7 @@ def timed(function: Callable[[], Any], enough: float = 0.5) -> tuple[float, Any]
     """The best time of up to five calls, or as many as fit in `enough` seconds; and the result."""
     time.sleep(0.15)  # the last contender's threads spin for a while
     times: list[float] = []
-    while len(times) < 5 and sum(times) < enough:
+    while len(times) < 5 and (sum(times) < enough or (len(times) < 2 and times[0] < 3)):
         began = time.perf_counter()
         result = function()
         times.append(time.perf_counter() - began)

@@ -12,7 +12,7 @@ from ..base.arrays import Array
 from ..base.threads import cores, each
 from ..kernels import Kernel, Linear
 from ..kernels.fitted import FittedKernel
-from ..kernels.gram import Gram, gram_of
+from ..kernels.gram import COSTLY, Gram, gram_of
 from ..kernels.spectrum import REPAIR_LANDMARKS, Spectrum, Treated, is_semidefinite, low_rank
 from ..solvers import Decomposition, Solution, Solver, Status, classification, regression, solve
 from .calibration import fit_sigmoid, held_out_decisions
@@ -167,7 +167,7 @@ def train(kernel: Kernel | Gram, data: TrainingSet, recipe: Recipe) -> Fit:
     costs = recipe.C * data.weights * recipe.emphasis(data)
     pairs = pair_rows(data.y, data.classes)
     largest = max(len(rows) for rows, _ in pairs)
-    if len(pairs) > 1 and gram.cost >= 70 and len(data) <= 6000 and gram.factor() is None:
+    if len(pairs) > 1 and gram.cost >= COSTLY and len(data) <= 6000 and gram.factor() is None:
         gram = gram.stored()
 
     repair, chosen = recipe.indefinite, False

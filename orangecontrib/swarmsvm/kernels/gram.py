@@ -11,6 +11,7 @@ from ..base.arrays import Array, Matrix, plain
 from ..base.threads import in_ranges
 from .evaluator import NO_TABLE, Program, Rows
 
+COSTLY = 130  # multiply-adds an entry, from which storing it beats computing it again
 _BOUNDED = {codes.TANH, codes.CLIPPED_POWER, codes.GAUSS, codes.GAUSS_OF_ABS, codes.GAUSS_OF_LOG}
 
 
@@ -27,6 +28,10 @@ class Gram:
     def product(self, columns: Array, weights: Array) -> Array:
         """K[:, columns] @ weights"""
         raise NotImplementedError
+
+    def product_at(self, rows: Array, columns: Array, weights: Array) -> Array:
+        """K[rows][:, columns] @ weights"""
+        return self.product(columns, weights)[rows]
 
     def subset(self, index: Array) -> "Gram":
         raise NotImplementedError
@@ -99,16 +104,22 @@ class KernelGram(Gram):
         return self.program.block(self.rows, left, self.rows, right)
 
     def product(self, columns: Array, weights: Array) -> Array:
-        right = self.index[columns]
-        return self.program.product(self.rows, self.index, self.rows, right, weights[:, None])[:, 0]
+        return self.product_at(np.arange(self.size), columns, weights)
+
+    def product_at(self, rows: Array, columns: Array, weights: Array) -> Array:
+        left, right = self.index[rows], self.index[columns]
+        return self.program.product(self.rows, left, self.rows, right, weights[:, None])[:, 0]
 
     def subset(self, index: Array) -> Gram:
         return type(self)(self.program, self.rows, self.index[index], self.magnitude)
 
     def for_reuse(self) -> Gram:
-        if self.cost < 70:
+        if self.cost < COSTLY:
             return self
-        return self.stored() if self.size <= 1500 else CachedGram(RowCache(self))
+        # With many features most rows become support vectors, and symmetry halves the whole.
+        whole = self.size <= (8192 if self.cost >= 200 else 2000)
+        whole = whole and (self.size < 2000 or 32 * self.size**2 < limits.free_memory())
+        return self.stored() if whole else CachedGram(RowCache(self))
 
 
 class Factor:
@@ -165,6 +176,8 @@ class LinearGram(KernelGram):
     def product(self, columns: Array, weights: Array) -> Array:
         factor = self._factor
         return factor.times(factor.combination(np.bincount(columns, weights, self.size)))
+
+    product_at = Gram.product_at
 
     def for_reuse(self) -> Gram:
         return self.stored() if self.size <= min(1500, self.cost * 4) else self
@@ -271,7 +284,7 @@ class RepeatedGram(Gram):
 
     def block(self, rows: Array, columns: Array) -> Array:
         left = self.index[rows]
-        if rows is not columns or self.cost < 70:
+        if rows is not columns or self.cost < COSTLY:
             return self.distinct.block(left, left if rows is columns else self.index[columns])
         kept, places = np.unique(left, return_inverse=True)
         return StoredGram(self.distinct.block(kept, kept), self.magnitude).block(places, places)

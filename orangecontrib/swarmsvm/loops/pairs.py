@@ -7,20 +7,28 @@ gⱼ − gᵢ over the pairs that the bounds let move.
 import numpy as np
 
 from ..base.arrays import Array
-from .simd import bits_of, compiled, helper
+from .simd import bits_of, compiled, float_of, helper, summing
 
 INDEX_MASK = (1 << 17) - 1
 _MAGNITUDE = (1 << 63) - 1
 
 
 @helper
-def _key(value: float, index: int) -> int:
-    """An integer that sorts as `value` does, with `index` in its low bits.
-
-    LLVM vectorises the maximum of integers, but not the arg-max of floats.
-    """
+def _ordered(value: float) -> int:
+    """An integer that sorts as `value` does. LLVM vectorises their maximum, but not floats'."""
     bits = bits_of(value)
-    return ((bits ^ ((bits >> 63) & _MAGNITUDE)) & ~INDEX_MASK) | index
+    return bits ^ ((bits >> 63) & _MAGNITUDE)
+
+
+@helper
+def _number(ordered: int) -> float:
+    return float_of(ordered ^ ((ordered >> 63) & _MAGNITUDE))
+
+
+@helper
+def _key(value: float, index: int) -> int:
+    """With `index` in its low bits, the maximum is also the arg-max."""
+    return (_ordered(value) & ~INDEX_MASK) | index
 
 
 @compiled
@@ -72,30 +80,33 @@ def smo(
 @compiled
 def extremes(g: Array, beta: Array, lower: Array, upper: Array) -> tuple[float, float]:
     """The lowest gradient that may rise and the highest that may fall."""
-    lowest, highest = np.inf, -np.inf
+    rising = falling = _ordered(-np.inf)
     for k in range(len(g)):
-        rising = g[k] if beta[k] < upper[k] else np.inf
-        falling = g[k] if beta[k] > lower[k] else -np.inf
-        lowest = rising if rising < lowest else lowest
-        highest = falling if falling > highest else highest
-    return lowest, highest
+        rising = max(rising, _ordered(-g[k] if beta[k] < upper[k] else -np.inf))
+        falling = max(falling, _ordered(g[k] if beta[k] > lower[k] else -np.inf))
+    return -_number(rising), _number(falling)
 
 
-@compiled
-def survey(
-    g: Array, beta: Array, lower: Array, upper: Array, reach: float
-) -> tuple[float, Array]:
-    """The violation, and the variables that are free or may soon leave their bound: those whose
-    gradient is within `reach` violations of the middle, or on the wrong side of it.
+@summing
+def survey(g: Array, beta: Array, lower: Array, upper: Array) -> tuple[float, Array, int]:
+    """The violation; how far each variable's gradient holds it on its bound, which is 0 if it is
+    free or wants to leave; and the number of those.
     """
     lowest, highest = extremes(g, beta, lower, upper)
-    violation, middle = highest - lowest, (highest + lowest) / 2
-    low, high = middle - reach * violation, middle + reach * violation
-    active, count = np.empty(len(g) + 1, np.int64), 0
+    total = free = 0.0
     for k in range(len(g)):
-        active[count] = k
-        count += ((beta[k] < upper[k]) & (g[k] <= high)) | ((beta[k] > lower[k]) & (g[k] >= low))
-    return violation, active[:count]
+        is_free = (beta[k] < upper[k]) & (beta[k] > lower[k])
+        total += g[k] if is_free else 0.0
+        free += 1.0 if is_free else 0.0
+    level = total / free if free else (lowest + highest) / 2
+    hold, loose = np.empty(len(g)), 0
+    for k in range(len(g)):
+        against_rising = g[k] - level if beta[k] < upper[k] else np.inf
+        against_falling = level - g[k] if beta[k] > lower[k] else np.inf
+        least = against_rising if against_rising < against_falling else against_falling
+        hold[k] = least if least > 0 else 0.0
+        loose += least <= 0
+    return highest - lowest, hold, loose
 
 
 @helper

@@ -15,31 +15,52 @@ from ..base.arrays import Array
 from ..base.codes import STRIP
 
 # numba falls back to the user's cache folder when the package's is read-only.
-_OPTIONS: dict[str, Any] = {"nogil": True, "cache": True, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True, "cache": True, "error_model": "numpy", "no_cfunc_wrapper": True,
+}  # fmt: skip
 compiled: Any = njit(fastmath={"contract", "nsz"}, **_OPTIONS)
 summing: Any = njit(fastmath={"contract", "nsz", "reassoc"}, **_OPTIONS)  # may reorder a sum
-helper: Any = njit(fastmath={"contract", "nsz"}, no_cpython_wrapper=True, error_model="numpy")
+# Called only from compiled code. It can't allocate, which spares every slice an atomic count.
+helper: Any = njit(
+    fastmath={"contract", "nsz"}, error_model="numpy", _nrt=False, no_cpython_wrapper=True,
+    no_cfunc_wrapper=True,
+)  # fmt: skip
 
 # As many rows as leave their sums in vector registers.
 GROUP = 8 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 2
 
 _VECTOR = ir.VectorType(ir.DoubleType(), STRIP)
-_ZERO = ir.Constant(_VECTOR, [0.0] * STRIP)
 _FUSED = ("contract",)
 
 
 def _bitcast(source: Any, target: Any) -> Any:
     def typer(_context: Any, value: Any) -> Any:
-        def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
             return builder.bitcast(args[0], context.get_value_type(target))
 
-        return target(source), generate
+        return target(source), emit
 
     return intrinsic(typer)
 
 
 bits_of = _bitcast(types.float64, types.int64)
 float_of = _bitcast(types.int64, types.float64)
+
+
+def _unpacked(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
+    """The arguments, with each array as a pointer to its data."""
+    return [
+        context.make_array(kind)(context, builder, value).data
+        if isinstance(kind, types.Array)
+        else value
+        for kind, value in zip(signature.args, args, strict=True)
+    ]
+
+
+def _spread(builder: Any, number: Any, lanes: int) -> Any:
+    empty = ir.Constant(ir.VectorType(ir.DoubleType(), lanes), None)
+    first = builder.insert_element(empty, number, ir.Constant(ir.IntType(32), 0))
+    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(ir.IntType(32), lanes), None))
 
 
 def _accumulator(term: Callable[[Any, Any, Any], Any]) -> Any:
@@ -58,11 +79,8 @@ def _accumulator(term: Callable[[Any, Any, Any], Any]) -> Any:
         return types.void(out, index, index, rows, starts, index, panel, index, index, index), emit
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        out, at, out_step, rows, starts, first, panel, offset, step, depth = (
-            context.make_array(kind)(context, builder, value).data
-            if isinstance(kind, types.Array)
-            else value
-            for kind, value in zip(signature.args, args, strict=True)
+        out, at, out_step, rows, starts, first, panel, offset, step, depth = _unpacked(
+            context, builder, signature, args
         )
 
         def strip(memory: Any, start: Any, count: Any, stride: Any) -> Any:
@@ -73,13 +91,11 @@ def _accumulator(term: Callable[[Any, Any, Any], Any]) -> Any:
         row_starts = [builder.load(builder.gep(starts, [builder.add(first, r)])) for r in group]
         targets = [strip(out, at, r, out_step) for r in group]
         sums = [cgutils.alloca_once_value(builder, builder.load(t, align=8)) for t in targets]
-        first_lane = ir.Constant(ir.VectorType(ir.IntType(32), STRIP), [0] * STRIP)
         with cgutils.for_range(builder, depth) as loop:
             z = builder.load(strip(panel, offset, loop.index, step), align=8)
             for start, total in zip(row_starts, sums, strict=True):
                 x = builder.load(builder.gep(rows, [builder.add(start, loop.index)]))
-                x = builder.insert_element(_ZERO, x, ir.Constant(ir.IntType(32), 0))
-                addend = term(builder, builder.shuffle_vector(x, _ZERO, first_lane), z)
+                addend = term(builder, _spread(builder, x, STRIP), z)
                 builder.store(builder.fadd(builder.load(total), addend, flags=_FUSED), total)
         for target, total in zip(targets, sums, strict=True):
             builder.store(builder.load(total), target, align=8)
@@ -115,26 +131,58 @@ add_mismatches = _accumulator(_mismatch)
 
 _LN2 = math.log(2)
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the low bits
-_E0, _E1, _E2, _E3, _E4, _E5, _E6, _E7, _E8, _E9 = (
+_SERIES = (
     np.polynomial.Chebyshev.interpolate(lambda r: np.expm1(r) / r, 9, [-_LN2 / 2, _LN2 / 2])
     .convert(kind=np.polynomial.Polynomial)
     .coef
 )
+EXP_LANES = 32  # several registers at once, so that the series doesn't wait on itself
 
 
-@helper
-def exp(x: float) -> float:
-    """eˣ to about 1e-15, without the library call that stops a loop from vectorising."""
-    x = x if x > -300.0 else -300.0  # far smaller results would make later products denormal
-    x = x if x < 709.0 else 709.0
-    shifted = x * (1 / _LN2) + _ROUNDER
-    r = x - (shifted - _ROUNDER) * _LN2
-    high = _E5 + r * (_E6 + r * (_E7 + r * (_E8 + r * _E9)))
-    series = 1.0 + r * (_E0 + r * (_E1 + r * (_E2 + r * (_E3 + r * (_E4 + r * high)))))
-    return float_of(bits_of(series) + (bits_of(shifted) << 52))
+def _emit_exp(builder: Any, x: Any) -> Any:
+    """eˣ to about 1e-15, of a number or a vector; the library's call doesn't vectorise."""
+    lanes = getattr(x.type, "count", 0)
+    integer = ir.VectorType(ir.IntType(64), lanes) if lanes else ir.IntType(64)
+
+    def constant(value: float, kind: Any = x.type) -> Any:
+        return ir.Constant(kind, [value] * lanes if lanes else value)
+
+    def multiply_add(a: Any, b: Any, c: Any) -> Any:
+        return builder.fadd(builder.fmul(a, b, flags=_FUSED), c, flags=_FUSED)
+
+    for order, limit in ((">", -300.0), ("<", 709.0)):  # e⁻³⁰⁰ keeps later products normal
+        x = builder.select(builder.fcmp_ordered(order, x, constant(limit)), x, constant(limit))
+    shifted = multiply_add(x, constant(1 / _LN2), constant(_ROUNDER))
+    r = multiply_add(builder.fsub(shifted, constant(_ROUNDER)), constant(-_LN2), x)
+    series = constant(float(_SERIES[-1]))
+    for coefficient in (*_SERIES[-2::-1], 1.0):
+        series = multiply_add(series, r, constant(float(coefficient)))
+    exponent = builder.shl(builder.bitcast(shifted, integer), constant(52, integer))
+    return builder.bitcast(builder.add(builder.bitcast(series, integer), exponent), x.type)
 
 
-@helper
+@intrinsic
+def exp(_context: Any, x: Any) -> Any:
+    return types.float64(types.float64), lambda _c, builder, _s, args: _emit_exp(builder, args[0])
+
+
+@intrinsic
+def exp_lanes(_context: Any, source: Any, out: Any, at: Any, a: Any, b: Any) -> Any:
+    """out[at : at + EXP_LANES] = exp(a·source[the same] + b)"""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        source, out, at, a, b = _unpacked(context, builder, signature, args)
+        kind = ir.VectorType(ir.DoubleType(), EXP_LANES)
+        read, write = (builder.bitcast(builder.gep(x, [at]), kind.as_pointer()) for x in (source, out))
+        scaled = _product(builder, _spread(builder, a, EXP_LANES), builder.load(read, align=8))
+        x = builder.fadd(scaled, _spread(builder, b, EXP_LANES), flags=_FUSED)
+        builder.store(_emit_exp(builder, x), write, align=8)
+        return context.get_dummy_value()
+
+    return types.void(source, out, types.int64, types.float64, types.float64), emit
+
+
+@njit(no_cpython_wrapper=True, no_cfunc_wrapper=True)
 def aligned_zeros(count: int) -> Array:
     """Zeros that start on a cache line, so that no vector load straddles two."""
     memory = np.zeros(count + 8)

@@ -14,6 +14,7 @@ from ..base import codes as c
 from ..base.arrays import Array
 from ..base.codes import STRIP, TILE_COLUMNS, TILE_ROWS
 from .simd import (
+    EXP_LANES,
     GROUP,
     add_absolutes,
     add_mismatches,
@@ -22,12 +23,13 @@ from .simd import (
     aligned_zeros,
     compiled,
     exp,
+    exp_lanes,
     helper,
     summing,
 )
 
-STEP = TILE_COLUMNS + 8  # an odd number of cache lines, so that panel rows don't collide
-DEPTH = 192  # features summed at a time, so that a strip of the panel stays in cache
+STEP = TILE_COLUMNS
+DEPTH = 128  # features summed at a time, so that a strip of the panel stays in cache
 
 
 @compiled
@@ -35,7 +37,9 @@ def shape(kind: int, a: float, b: float, p: float, source: Array, out: Array) ->
     """out = the function `kind` of source; see `codes`. They must be different arrays."""
     count = len(source)
     if kind == c.EXP:
-        for i in range(count):
+        for i in range(0, count - EXP_LANES + 1, EXP_LANES):
+            exp_lanes(source, out, i, a, b)
+        for i in range(count - count % EXP_LANES, count):
             out[i] = exp(a * source[i] + b)
     elif kind == c.TANH:
         for i in range(count):
@@ -65,16 +69,9 @@ def shape(kind: int, a: float, b: float, p: float, source: Array, out: Array) ->
 
 
 @helper
-def _add_column(measure: int, gamma: float, x: float, z: Array, out: Array, alone: bool) -> None:
-    """Add one column's part of the measure. Unless `alone`, take back what x = 0 had added."""
-    back = 0.0 if alone else 1.0
-    if measure == c.DOT:
-        for j in range(len(out)):
-            out[j] += x * z[j]
-    elif measure == c.SQUARED:
-        for j in range(len(out)):
-            out[j] += (x - z[j]) * (x - z[j]) - back * z[j] * z[j]
-    elif measure == c.MANHATTAN:
+def _add_column(measure: int, gamma: float, x: float, z: Array, out: Array, back: float) -> None:
+    """Add one column's part of the measure, and take `back` times what x = 0 would have added."""
+    if measure == c.MANHATTAN:
         for j in range(len(out)):
             out[j] += abs(x - z[j]) - back * abs(z[j])
     elif measure == c.MISMATCH:
@@ -83,6 +80,15 @@ def _add_column(measure: int, gamma: float, x: float, z: Array, out: Array, alon
     else:
         for j in range(len(out)):
             out[j] += exp(-gamma * (x - z[j]) ** 2) - back * exp(-gamma * z[j] * z[j])
+
+
+@helper
+def _add_multiples(starts: Array, scales: Array, panel: Array, out: Array) -> None:
+    """Add four rows of the panel, scaled, in one pass."""
+    z0, z1, z2, z3 = panel[starts[0] :], panel[starts[1] :], panel[starts[2] :], panel[starts[3] :]
+    x0, x1, x2, x3 = scales[0], scales[1], scales[2], scales[3]
+    for j in range(len(out)):
+        out[j] += x0 * z0[j] + x1 * z1[j] + x2 * z2[j] + x3 * z3[j]
 
 
 @helper
@@ -100,7 +106,7 @@ def _at_origin(measure: int, gamma: float, z: float) -> float:
 @helper
 def _measure(
     measure: int, code: Array, gamma: float, rows: Any, index: Array, starts: Array,
-    panel: Array, slots: Array, origin: Array, width: int, out: Array,
+    scales: Array, panel: Array, slots: Array, origin: Array, width: int, out: Array,
 ) -> None:  # fmt: skip
     """The measure between the rows `index` and the panel's."""
     columns, indptr, indices, values, _ = rows
@@ -108,42 +114,61 @@ def _measure(
         line = out[r * width : (r + 1) * width]
         for j in range(width):
             line[j] = origin[j] if measure != c.DOT else 0.0
-    first, last = code[c.DENSE_FROM], code[c.DENSE_TO]
+    first, last, count = code[c.DENSE_FROM], code[c.DENSE_TO], columns.shape[1]
     if measure == c.GAUSSIANS:
         for r in range(len(index)):
             for k in range(first, last):
-                line = out[r * width : (r + 1) * width]
-                _add_column(measure, gamma, columns[index[r], k], panel[k * STEP :], line, r >= 0)
+                for j in range(0, width, STRIP):
+                    z, line = panel[j * count + k * STRIP :], out[r * width + j :][:STRIP]
+                    _add_column(measure, gamma, columns[index[r], k], z, line, 1.0 * (r < 0))
     else:
         for k in range(first, last, DEPTH):
             depth = min(DEPTH, last - k)
             for r in range(TILE_ROWS):
-                starts[r] = index[min(r, len(index) - 1)] * columns.shape[1] + k
+                starts[r] = index[min(r, len(index) - 1)] * count + k
             for j in range(0, width, STRIP):
                 for r in range(0, len(index), GROUP):
-                    at, to = r * width + j, k * STEP + j
+                    at, to = r * width + j, j * count + k * STRIP
                     if measure == c.SQUARED:
-                        add_squares(out, at, width, columns, starts, r, panel, to, STEP, depth)
+                        add_squares(out, at, width, columns, starts, r, panel, to, STRIP, depth)
                     elif measure == c.DOT:
-                        add_products(out, at, width, columns, starts, r, panel, to, STEP, depth)
+                        add_products(out, at, width, columns, starts, r, panel, to, STRIP, depth)
                     elif measure == c.MANHATTAN:
-                        add_absolutes(out, at, width, columns, starts, r, panel, to, STEP, depth)
+                        add_absolutes(out, at, width, columns, starts, r, panel, to, STRIP, depth)
                     else:
-                        add_mismatches(out, at, width, columns, starts, r, panel, to, STEP, depth)
+                        add_mismatches(out, at, width, columns, starts, r, panel, to, STRIP, depth)
     first, last = code[c.SPARSE_FROM], code[c.SPARSE_TO]
     for r in range(len(index) if last > first else 0):
         line = out[r * width : (r + 1) * width]
-        unmatched = 0.0
+        constant, waiting = 0.0, 0
         for entry in range(indptr[index[r]], indptr[index[r] + 1]):
             k, x = indices[entry], values[entry]
             if k < first or k >= last:
                 continue
-            if slots[k]:
-                _add_column(measure, gamma, x, panel[(slots[k] - 1) * STEP :], line, r < 0)
+            if measure == c.DOT or measure == c.SQUARED:  # (x − z)² − z² = x² − 2xz
+                constant += x * x if measure == c.SQUARED else 0.0
+                starts[waiting] = (slots[k] - 1) * STEP
+                scales[waiting] = -2 * x if measure == c.SQUARED else x
+                waiting += slots[k] > 0
+                if waiting == 4:
+                    _add_multiples(starts, scales, panel, line)
+                    waiting = 0
+            elif slots[k]:
+                _add_column(measure, gamma, x, panel[(slots[k] - 1) * STEP :], line, 1.0 * (r >= 0))
             else:
-                unmatched += _at_origin(measure, gamma, x) - _at_origin(measure, gamma, 0.0)
-        for j in range(width if unmatched else 0):
-            line[j] += unmatched
+                constant += _at_origin(measure, gamma, x) - _at_origin(measure, gamma, 0.0)
+        if waiting:
+            for place in range(waiting, 4):
+                starts[place], scales[place] = 0, 0.0
+            _add_multiples(starts, scales, panel, line)
+        for j in range(width if constant else 0):
+            line[j] += constant
+
+
+@helper
+def _place(j: int, k: int, count: int) -> int:
+    """Where the panel holds dense column k, of `count`, of its row j."""
+    return j // STRIP * STRIP * count + k * STRIP + j % STRIP
 
 
 @helper
@@ -151,13 +176,14 @@ def _pack(
     codes: Array, numbers: Array, rows: Any, index: Array, panel: Array, slots: Array,
     origins: Array,
 ) -> None:  # fmt: skip
-    """Transpose rows into the panel: dense columns first, then the sparse ones they use."""
+    """Transpose rows into the panel: dense columns in strips, then the sparse ones they use."""
     columns, indptr, indices, values, sparse_columns = rows
     used = columns.shape[1]
-    for first in range(0, used, 32):
+    for first in range(0, used, 128):
         for j in range(len(index)):
-            for k in range(first, min(first + 32, used)):
-                panel[k * STEP + j] = columns[index[j], k]
+            source, target = columns[index[j], first:], panel[_place(j, first, used) :]
+            for k in range(min(128, used - first)):
+                target[k * STRIP] = source[k]
     for j in range(len(index) if sparse_columns else 0):
         entries = range(indptr[index[j]], indptr[index[j] + 1])
         for entry in entries:
@@ -206,19 +232,36 @@ def evaluate(
     """K = kernel(a[a_index], b[b_index]). By `mode`: out += K @ weights for rows `start` to
     `stop`, or out = K for those columns. Several columns of weights come padded to STRIP.
     """
+    most = 0  # sparse entries in one tile's columns
+    for j0 in range(0, len(b_index) if b[4] else 0, TILE_COLUMNS):
+        entries = 0
+        for j in range(j0, min(j0 + TILE_COLUMNS, len(b_index))):
+            entries += b[1][b_index[j] + 1] - b[1][b_index[j]]
+        most = max(most, entries)
+    floats = (
+        aligned_zeros((4 * TILE_COLUMNS + weights.shape[1] + 1) * TILE_ROWS),
+        aligned_zeros(len(program[0]) * STEP),
+        aligned_zeros((b[0].shape[1] + min(most, b[4]) + 1) * STEP),
+        weights.reshape(weights.size),
+    )
+    integers = np.zeros(TILE_ROWS + b[4], np.int64)
+    _sweep(program, a, a_index, b, b_index, mode, weights.shape[1], out, start, stop, floats, integers)
+
+
+@helper
+def _sweep(
+    program: Any, a: Any, a_index: Array, b: Any, b_index: Array, mode: int, outputs: int,
+    out: Array, start: int, stop: int, floats: Any, integers: Array,
+) -> None:  # fmt: skip
     codes, numbers, table = program
     product = mode == c.PRODUCT
     top, bottom = (start, stop) if product else (0, len(a_index))
     left, right = (0, len(b_index)) if product else (start, stop)
+    tiles, origins, panel, flat_weights = floats
     size = TILE_ROWS * TILE_COLUMNS
-    measured, factor = aligned_zeros(size), aligned_zeros(size)
-    term, total = aligned_zeros(size), aligned_zeros(size)
-    origins = aligned_zeros(len(codes) * STEP)
-    panel = aligned_zeros(b[0].shape[1] * STEP)
-    outputs = weights.shape[1]
-    sums = aligned_zeros(TILE_ROWS * outputs)
-    slots, starts = np.zeros(b[4], np.int64), np.zeros(TILE_ROWS, np.int64)
-    flat_weights = weights.reshape(weights.size)
+    measured, factor, term, total = tiles, tiles[size:], tiles[2 * size :], tiles[3 * size :]
+    scales, sums = tiles[4 * size :], tiles[4 * size + TILE_ROWS :]
+    starts, slots = integers, integers[TILE_ROWS:]
     single = len(codes) == 1 and numbers[0, c.WEIGHT] == 1.0
     tile = factor if single else total
 
@@ -227,12 +270,6 @@ def evaluate(
         count = len(columns)
         width = -(-count // STRIP) * STRIP
         size = TILE_ROWS * width
-        entries = 0
-        for j in columns[: count if b[4] else 0]:
-            entries += b[1][j + 1] - b[1][j]
-        needed = (b[0].shape[1] + min(entries, b[4])) * STEP
-        if needed > len(panel):
-            panel = aligned_zeros(needed + needed // 4)
         _pack(codes, numbers, b, columns, panel, slots, origins)
 
         for i0 in range(top, j0 + count if mode == c.SYMMETRIC_BLOCK else bottom, TILE_ROWS):
@@ -249,13 +286,13 @@ def evaluate(
                     for r in range(len(rows)):
                         line = table[int(a[0][rows[r], k])]
                         for j in range(count):
-                            measured[r * width + j] = line[int(panel[k * STEP + j])]
+                            measured[r * width + j] = line[int(panel[_place(j, k, b[0].shape[1])])]
                 else:  # on 0/1 rows, Jaccard's distance is differing / (differing + shared)
                     for again in range(2 if measure == c.JACCARD else 1):
                         kind = (c.DOT if again else c.MANHATTAN) if measure == c.JACCARD else measure
                         to = factor if again else measured
                         _measure(
-                            kind, code, gamma, a, rows, starts, panel, slots, origin, width, to
+                            kind, code, gamma, a, rows, starts, scales, panel, slots, origin, width, to
                         )
                     for i in range(size if measure == c.JACCARD else 0):
                         measured[i] /= max(measured[i] + factor[i], 1.0)
@@ -290,6 +327,6 @@ def evaluate(
                     for r in range(len(rows)):
                         line[r] = tile[r * width + j]
 
-        for j in columns[: count if b[4] else 0]:
-            for entry in range(b[1][j], b[1][j + 1]):
+        for j in range(count if b[4] else 0):
+            for entry in range(b[1][columns[j]], b[1][columns[j] + 1]):
                 slots[b[2][entry]] = 0

@@ -19,7 +19,7 @@ from .projected_gradient import descend_face
 from .shrinking import Shrinking
 from .solver import Run, Solver, Step
 
-DENSE = (640, 2400)
+DENSE = (1000, 1600)  # the most variables solved as one block: of the whole problem, of a shrunk one
 NEWTON_VARIABLES = 1200
 
 
@@ -54,4 +54,6 @@ class Decomposition(Solver):
             for step in primal_steps(problem, run):
                 shrinking.beta, shrinking.steps = step.beta, step.iterations
                 yield step
+        elif not shrinking.beta.any():
+            yield from shrinking.head_start()
         yield from shrinking

@@ -97,6 +97,20 @@ class Gradient:
             self._travelled += float(step @ step)
         return self._value
 
+    def part(self, index: Array) -> "Gradient":
+        """The gradient of some variables, for as long as only they change."""
+        return Gradient(self.gram.subset(index), self.beta[index], self._value[index])
+
+    def rejoin(self, index: Array, part: "Gradient") -> None:
+        """Catch up with a part, whose own entries need no second computing."""
+        step = part.beta - self.beta[index]
+        changed, value = step.nonzero()[0], self._value.copy()
+        rest = np.delete(np.arange(len(value)), index)
+        if len(changed) and len(rest):
+            value[rest] += self.gram.product_at(rest, index[changed], step[changed])
+        value[index], self.beta[index], self._value = part._value, part.beta, value
+        self._travelled += part._travelled
+
     def rounding_error(self) -> float:
         """About how wrong an entry may be, after everything that has been added and taken away."""
         return 1e-15 * self.gram.magnitude * self._travelled**0.5

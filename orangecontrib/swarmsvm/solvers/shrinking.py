@@ -19,10 +19,13 @@ from .solver import Run, Step
 # (K, gradient, β, lower, upper, tol, steps) -> the steps taken, in place; fewer means it is done
 Improve = Callable[[Array, Array, Array, Array, Array, float, int], int]
 
-WORKING_SET = 384
-REACH = 0.25  # a variable stays if its gradient is within this many violations of the middle
-KEPT_SHARE = 0.5  # shrink only when at most this share of the variables stays
-REJOIN = 0.02  # a shrunk level ends when it has cut the violation to this share
+WORKING_SET = 448
+SPARE = 0.3  # held variables kept for each loose one: those closest to leaving their bound
+REACH = 0.3  # but none that is held by more than this many violations
+HEAD_START = 250  # the fewest rows worth a rough first solution
+ROUGH = 0.4  # its tolerance
+KEPT_SHARE = 0.55  # shrink only when at most this share of the variables stays
+REJOIN = 0.1  # a shrunk level ends when it has cut the violation to this share
 ROUND = 0.1  # and a working set, to this share
 CHUNK_WORK = 4e7  # matrix entries read between two signs of life
 
@@ -56,6 +59,20 @@ class Shrinking:
             yield Step(self.beta, self.steps)
             idle += 1 if self.steps > before else 3
 
+    def head_start(self) -> Iterator[Step]:
+        """Roughly solve for the first quarter of the rows, itself after a head start. Shrinking
+        then knows from the outset which variables matter.
+        """
+        problem, rows = self.problem, self.problem.rows
+        counts = [count := int(rows[-1]) + 1]
+        while (count := count // 4) > HEAD_START:
+            counts.append(count)
+        for count in counts[:0:-1] if problem.size > 1.5 * self.dense[0] else []:
+            index = np.flatnonzero(rows < count)
+            gradient = Gradient(problem.gram.subset(index), np.zeros(len(index)), problem.linear[index])
+            for _ in self._level(index, gradient, ROUGH * np.abs(problem.linear).mean(), self.dense[0]):
+                yield Step(self.beta, self.steps, worth_checking=False)
+
     def _level(self, index: Array, gradient: Gradient, tol: float, dense: int) -> Iterator[None]:
         gram, size = gradient.gram, len(index)
         lower, upper = self.problem.lower[index], self.problem.upper[index]
@@ -63,13 +80,18 @@ class Shrinking:
         while self.steps > before:
             beta = self.beta[index]
             g = gradient(beta)
-            violation, active = loops.pairs.survey(g, beta, lower, upper, REACH)
+            violation, hold, loose = loops.pairs.survey(g, beta, lower, upper)
             if not violation >= tol:
                 return
-            before = self.steps
-            if size > 48 and len(active) <= KEPT_SHARE * size:
-                part = Gradient(gram.subset(active), beta[active], g[active])
+            before, active = self.steps, index
+            if size > 48 and loose <= KEPT_SHARE * size:
+                most = min(int(loose * (1 + SPARE)) + 30, size - 1)
+                active = (hold <= min(np.partition(hold, most)[most], REACH * violation)).nonzero()[0]
+            if len(active) <= KEPT_SHARE * size:
+                part = gradient.part(active)
                 yield from self._level(index[active], part, max(tol, REJOIN * violation), self.dense[1])
+                part(self.beta[index[active]])
+                gradient.rejoin(active, part)
             elif size <= dense:
                 if block is None:
                     block = gram.dense()
@@ -87,5 +109,5 @@ class Shrinking:
                     max(0.5 * tol, ROUND * violation), self.run.stride(self.steps, 4 * WORKING_SET),
                 )  # fmt: skip
                 self.beta[index[chosen]] = part_beta
-                kept = chosen[(part_beta > low) & (part_beta < high)][-WORKING_SET // 2 :]
+                kept = chosen[(part_beta > low) & (part_beta < high)][-2 * WORKING_SET // 3 :]
             yield None
