@@ -95,6 +95,9 @@ class Settings:
         self.require_known(changes)
         return dataclasses.replace(self, **changes)
 
+    def __deepcopy__(self, _: object) -> Self:
+        return self
+
     def __sklearn_clone__(self) -> Self:
         return self
 

@@ -116,6 +116,7 @@ class _SVM(Estimator):
         self.fit_status_ = int(not fit.outcome.solved)
         self.kernel_ = expansion.kernel.kernel if expansion.kernel else self.kernel
         self.alpha_ = data.to_input(fit.alpha)
+        self.traces_ = [np.array(pair.solution.trace).reshape(-1, 6) for pair in fit.pairs]
         iterations = np.array([pair.solution.iterations for pair in fit.pairs])
         self.n_iter_ = iterations if data.classes else int(iterations[0])
 

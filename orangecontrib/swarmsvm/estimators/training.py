@@ -154,8 +154,10 @@ def require_fits(data: TrainingSet, solver: Solver) -> None:
     solver.require_fits(rows, rows if data.classes else 2 * rows)
 
 
-def train(kernel: Kernel | Gram, data: TrainingSet, recipe: Recipe) -> Fit:
-    """With a Gram matrix in place of a kernel, `data.X` holds each row's position in it."""
+def train(kernel: Kernel | Gram, data: TrainingSet, recipe: Recipe, is_psd: bool = False) -> Fit:
+    """With a Gram matrix in place of a kernel, `data.X` holds the column in which each row will
+    appear at prediction, and `is_psd` spares the test of its spectrum.
+    """
     began, solver = time.perf_counter(), recipe.solver
     require_fits(data, solver)
     if isinstance(kernel, Gram):
@@ -163,7 +165,7 @@ def train(kernel: Kernel | Gram, data: TrainingSet, recipe: Recipe) -> Fit:
     else:
         centre = not solver.drops_bias
         fitted, rows = FittedKernel.fit(kernel, data.X, data.weights, data.groups, centre)
-        gram, vectors = gram_of(fitted.program, rows), data.X
+        gram, vectors, is_psd = gram_of(fitted.program, rows), data.X, kernel.is_psd
     costs = recipe.C * data.weights * recipe.emphasis(data)
     pairs = pair_rows(data.y, data.classes)
     largest = max(len(rows) for rows, _ in pairs)
@@ -171,7 +173,7 @@ def train(kernel: Kernel | Gram, data: TrainingSet, recipe: Recipe) -> Fit:
         gram = gram.stored()
 
     repair, chosen = recipe.indefinite, False
-    if (isinstance(kernel, Kernel) and kernel.is_psd) or is_semidefinite(gram):
+    if is_psd or is_semidefinite(gram):
         repair = CONVEX
     elif repair == "auto" and solver.is_published and not solver.needs_convexity:
         repair = "as-is"

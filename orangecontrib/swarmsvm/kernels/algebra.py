@@ -35,6 +35,9 @@ class Instruction(NamedTuple):
     p: float = 1.0
     inner_gamma: float = 0.0
 
+    def for_shape(self) -> tuple[int, float, float, float]:
+        return self.shape, float(self.a), float(self.b), float(self.p)
+
 
 class Parameter(NamedTuple):
     """One searchable number. Logarithmic ones have their value and range as log₁₀."""

@@ -9,6 +9,7 @@ from .. import loops
 from ..base import codes
 from ..base.arrays import Array, Matrix, plain
 from ..base.threads import in_ranges
+from .algebra import Kernel
 
 NO_TABLE = np.zeros((0, 0))
 _NO_WEIGHTS = np.zeros((1, 1))
@@ -75,3 +76,21 @@ class Program:
             weights = np.pad(weights, ((0, 0), (0, -outputs % codes.STRIP)))
         out = np.zeros((len(a_index), outputs))
         return self._run(a, a_index, b, b_index, codes.PRODUCT, plain(weights), out)
+
+
+def combine(kernel: Kernel, measures: list[Array]) -> Array:
+    """The kernel's matrix from each factor's measures, for a search that keeps those."""
+    total, sources = None, iter(measures)
+    for weight, factors in kernel.terms:
+        term = None
+        for factor in factors:
+            source = next(sources)
+            values = np.empty_like(source)
+            loops.tiles.shape(*factor.instruction().for_shape(), source.ravel(), values.ravel())
+            term = values if term is None else np.multiply(term, values, out=term)
+        assert term is not None
+        if weight != 1:
+            term *= weight
+        total = term if total is None else np.add(total, term, out=total)
+    assert total is not None
+    return total

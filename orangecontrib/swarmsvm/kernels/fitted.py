@@ -115,11 +115,11 @@ class FittedKernel:
         share = weights[sample] / weights[sample].sum()
         return float(share @ distances**2 @ share)
 
-    def measures(self, rows: Rows, columns: int) -> Array:
-        """The first factor's measure between all `rows` and the first `columns` of them."""
+    def measures(self, rows: Rows, columns: int, factor: int = 0) -> Array:
+        """A factor's measure between all `rows` and the first `columns` of them."""
         program, index = self.program, np.arange(rows.count)
-        code, number = program.codes[:1].copy(), program.numbers[:1].copy()
-        code[0, [codes.SHAPE, codes.CLOSES]] = codes.AFFINE, 1
+        code, number = program.codes[[factor]], program.numbers[[factor]]
+        code[0, [codes.SHAPE, codes.REUSES]] = codes.AFFINE, 0
         number[0, [codes.A, codes.B, codes.P, codes.WEIGHT]] = 1, 0, 1, 1
         return Program(code, number, program.table).block(rows, index, rows, index[:columns])
 

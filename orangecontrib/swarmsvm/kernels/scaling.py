@@ -167,7 +167,7 @@ def fit_view(
         shares, means = _class_means(X, weights, groups)
         if scaling == "relevance":  # the correlation ratio
             ratio = np.sqrt(shares @ (means - shares @ means) ** 2)
-            view = replace(view, factor=view.factor * ratio / (ratio.max() or 1.0))
+            view = replace(view, factor=view.factor * ratio / (np.sqrt(np.mean(ratio**2)) or 1.0))
         else:
             view = replace(view, rotation=_whitening(_filled(X) - means[groups], weights, 0.2))
     return replace(view, row_form=row_form)

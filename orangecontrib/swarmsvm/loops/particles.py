@@ -22,7 +22,7 @@ def _uniform(counter: int) -> float:
 @compiled
 def fly(
     positions: Array, velocities: Array, bests: Array, leader: int, predator: Array, low: Array,
-    high: Array, inertia: float, pull: float, fear: float, top_speed: float, counter: int,
+    high: Array, inertia: float, pull: float, fear: float, bounce: bool, counter: int,
 ) -> int:  # fmt: skip
     """Move every particle once, then the predator (its position and velocity), if `fear` is set.
     Returns the counter for the next random number.
@@ -49,10 +49,14 @@ def fly(
     for i in range(count):
         x, v = positions[i], velocities[i]
         for d in range(size):
-            limit = top_speed * (high[d] - low[d])
-            speed = min(max(v[d], -limit), limit)
-            v[d] = speed if abs(speed) > 1e-150 else 0.0  # denormal numbers are slow
-            x[d] = min(max(x[d] + v[d], low[d]), high[d])
+            width = high[d] - low[d]
+            speed = min(max(v[d], -width), width)
+            speed = speed if abs(speed) > 1e-150 else 0.0  # denormal numbers are slow
+            wanted = x[d] + speed
+            inside = min(max(wanted, low[d]), high[d])
+            bounces = bounce & (inside != wanted)
+            x[d] = inside + (inside - wanted) / 2 if bounces else inside
+            v[d] = -speed / 2 if bounces else speed
     x, v, prey = predator[0], predator[1], positions[leader]
     for d in range(size if fear > 0 else 0):
         to_prey = _uniform(counter + 2 * d) * (prey[d] - x[d])

@@ -23,11 +23,11 @@ class Flight(NamedTuple):
     last_inertia: float
     pull: float
     fear: float = 0.0
-    top_speed: float = 1.0  # in widths of the box
+    bounce: bool = False  # off the walls, at half speed
 
 
-# With its high inertia and no predator, this swarm sticks to the walls unless it is slowed.
-PSO = Flight(0.9, 0.4, 2.0, top_speed=0.2)
+# With its high inertia and no predator, this swarm would stick to the walls.
+PSO = Flight(0.9, 0.4, 2.0, bounce=True)
 CONSTRICTED = Flight(0.7298, 0.7298, 0.7298 * 2.05)
 PREDATOR_PREY = Flight(0.4, 0.2, 1.6, 0.0008)
 
@@ -54,9 +54,9 @@ class Swarm(Population):
     def _move(self, progress: float) -> None:
         for scout in self.scouts:
             self.marks[scout.name] = scout.explore(self)
-        first, last, pull, fear, top_speed = self.flight
+        first, last, pull, fear, bounce = self.flight
         self._random_counter = loops.particles.fly(
             self.positions, self.velocities, self.bests, self.leader, self._predator, self.low,
-            self.high, first + (last - first) * progress, pull, fear, top_speed, self._random_counter,
+            self.high, first + (last - first) * progress, pull, fear, bounce, self._random_counter,
         )  # fmt: skip
         self.visit(self.positions)

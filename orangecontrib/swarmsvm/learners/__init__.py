@@ -1,0 +1,9 @@
+"""Orange learners and models. Nothing above this package imports Orange."""
+
+from .auto import AutoSVMLearner
+from .libsvm import LibsvmFormat
+from .matrix import matrix_kernel
+from .model import SVMModel
+from .svm import SVMLearner
+
+__all__ = ["AutoSVMLearner", "LibsvmFormat", "SVMLearner", "SVMModel", "matrix_kernel"]

@@ -1,0 +1,95 @@
+"""What both learners share: from a table, through an estimator, to a model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from Orange.base import Learner
+from Orange.data import Domain, Instance, Table
+
+from ..base import monitor
+from ..base.arrays import Array
+from ..estimators.options import OPTIONS
+from .model import SVMModel
+from .prepared import Prepared, target_problem
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    """A model, with everything about its training that a model doesn't keep."""
+
+    model: SVMModel
+    estimator: Any
+    source: Table
+    prepared: Prepared
+
+
+class BaseLearner(Learner):
+    __returns__ = SVMModel
+    supports_weights = True
+
+    def __init__(self, preprocessors: Any, **params: Any) -> None:
+        super().__init__(preprocessors)
+        self.params = {"preprocessors": preprocessors, **params}
+
+    def incompatibility_reason(self, domain: Domain) -> str | None:
+        return target_problem(domain)
+
+    def _estimator(self, prepared: Prepared) -> Any:
+        raise NotImplementedError
+
+    def _arguments(self, estimator: type, prepared: Prepared, **changes: Any) -> dict[str, Any]:
+        """This learner's settings that `estimator` takes."""
+        names = estimator._get_param_names()  # type: ignore[attr-defined]
+        arguments = {name: value for name, value in (self.params | changes).items() if name in names}
+        if isinstance(weights := arguments.get("class_weight"), dict):
+            values = prepared.domain.class_var.values
+            places = {value: place for place, value in enumerate(values)}
+            if unknown := [key for key in weights if places.get(key, key) not in range(len(values))]:
+                raise ValueError(f"class_weight names {unknown}, which are not among the classes.")
+            given = {places.get(key, key): weight for key, weight in weights.items()}
+            arguments["class_weight"] = {place: given.get(place, 1.0) for place in places.values()}
+        return arguments
+
+    def _target_units(self, prepared: Prepared) -> tuple[float, float]:
+        return 0.0, 1.0
+
+    def prepare(self, data: Table) -> Prepared:
+        if problem := target_problem(data.domain):
+            raise ValueError(problem)
+        scaling = OPTIONS["scaling"].check("scaling", self.params["scaling"])
+        processed = self.preprocess(data) if len(data) else data
+        return Prepared.of(data, processed, self.params["kernel"], scaling)
+
+    def train(self, data: Table) -> Trained:
+        prepared = self.prepare(data)
+        estimator, units = self._estimator(prepared), self._target_units(prepared)
+        y = prepared.y if prepared.domain.has_discrete_class else (prepared.y - units[0]) / units[1]
+        estimator.fit_in_detail(prepared.X, y, prepared.weights)
+        return self._trained(estimator, data, prepared)
+
+    def _trained(self, estimator: Any, source: Table, prepared: Prepared) -> Trained:
+        classes: Array = np.zeros(0, int)
+        if prepared.domain.has_discrete_class:
+            classes = estimator.classes_[estimator.trained_classes_]
+        model = SVMModel(
+            prepared.domain, source.domain, prepared.encoding, estimator.machine_, classes,
+            self._target_units(prepared), estimator.outcome_, self.name,
+        )  # fmt: skip
+        return Trained(model, estimator, source, prepared)
+
+    def __call__(self, data: Table, progress_callback: Callable[..., Any] | None = None) -> SVMModel:
+        if isinstance(data, Instance):
+            data = Table.from_list(data.domain, [data])
+        watcher = monitor.current()
+        with monitor.watching(replace(watcher, on_progress=progress_callback or watcher.on_progress)):
+            return self.train(data).model
+
+    def fit_storage(self, data: Table) -> SVMModel:
+        return self.train(data).model
+
+    def __repr__(self) -> str:
+        defaults = type(self)().params
+        changed = [f"{k}={v!r}" for k, v in self.params.items() if v is not defaults.get(k)]
+        return f"{type(self).__name__}({', '.join(changed)})"

@@ -1,0 +1,25 @@
+"""Ranking features, so that the swarm need only choose how many to keep."""
+
+import numpy as np
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
+
+from ..base.arrays import Array, Matrix
+from ..base.monitor import checkpoint
+
+
+def ranked_features(X: Matrix, y: Array, weights: Array, classes: int, seed: int) -> Array:
+    """The columns, best first. Trees notice features that matter only together, and ranking the
+    best quarter again frees them from the noise of the rest.
+    """
+    order, count = np.arange(X.shape[1]), X.shape[1]
+    kind = ExtraTreesClassifier if classes else ExtraTreesRegressor
+    while True:
+        share = 0.3 if count <= 300 else "sqrt"
+        forest = kind(max_features=share, min_samples_leaf=3, random_state=seed, warm_start=True)
+        for trees in (20, 40, 60):
+            checkpoint()
+            forest.set_params(n_estimators=trees).fit(X[:, order[:count]], y, weights)
+        order[:count] = order[np.argsort(-forest.feature_importances_, kind="stable")]
+        if count <= 16:
+            return order
+        count = max(count // 4, 12)
