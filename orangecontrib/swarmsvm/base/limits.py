@@ -7,6 +7,7 @@ EXACT_ROWS = 200_000  # past this, approximation="auto" switches to a low-rank k
 CLASSES = 500
 KERNEL_TERMS = 64
 MATRIX_ROWS = 20_000  # a user's own matrix, and trainers that hold the kernel matrix
+DISTANCE_ROWS = 5_000  # for Kernel Builder's Distances output
 SWARM_ROWS = 30_000
 FACTOR_VARIABLES = 10_000  # trainers that factorise it; regression has two variables a row
 FULL_SPECTRUM_ROWS = 2_500  # past this, an indefinite kernel is repaired in low rank

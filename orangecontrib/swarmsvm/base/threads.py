@@ -6,7 +6,9 @@ are serial and the work is split here. No result depends on how it is split.
 
 import contextvars
 import os
+import sys
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -26,6 +28,7 @@ WORTH_SPLITTING = 8e6
 LONGEST_PIECE = 2e9  # keeps a request to stop from waiting
 
 _inside_job = contextvars.ContextVar("inside_job", default=False)
+_lent = threading.local()  # processor time that other threads spent for this one
 _machine_cores = cache(joblib.cpu_count)
 
 
@@ -34,6 +37,15 @@ def cores() -> int:
     if _inside_job.get():
         return 1
     return int(os.environ.get("NUMBA_NUM_THREADS") or _machine_cores())
+
+
+def clock() -> float:
+    """Seconds. A job that has one thread is timed by that thread's processor time, so that waiting
+    for its neighbours' turns at the interpreter isn't counted; Windows keeps that too coarsely.
+    """
+    if _inside_job.get() and sys.platform != "win32":
+        return time.thread_time() + getattr(_lent, "seconds", 0.0)
+    return time.perf_counter()
 
 
 @cache
@@ -96,18 +108,20 @@ def in_ranges(function: Callable[[int, int], Any], count: int, work: float, unit
 
 def abandonable(function: Callable[..., R], *args: Any) -> R:
     """Run a call that can't be interrupted on its own thread, and walk away from it on a stop."""
-    future: Future[R] = Future()
+    future: Future[tuple[R, float]] = Future()
 
     def run() -> None:
         try:
-            future.set_result(function(*args))
+            future.set_result((function(*args), time.thread_time()))
         except Exception as error:
             future.set_exception(error)
 
     threading.Thread(target=run, daemon=True).start()
     while wait([future], timeout=0.05).not_done:
         checkpoint()
-    return future.result()
+    result, seconds = future.result()
+    _lent.seconds = getattr(_lent, "seconds", 0.0) + seconds
+    return result
 
 
 class _SerialBlas:

@@ -47,6 +47,15 @@ def class_scores(decisions: Array, classes: int) -> Array:
     return votes + confidence / (3 * (np.abs(confidence) + 1))
 
 
+def least_margins(decisions: Array, y: Array, classes: int) -> Array:
+    """Each row's least decision in favour of its class y."""
+    if classes == 2:
+        return decisions[:, 0] * (1 - 2 * y)
+    first, second = class_pairs(classes)
+    against = np.where(second == y[:, None], -decisions, np.inf)
+    return np.where(first == y[:, None], decisions, against).min(axis=1)
+
+
 @stored("expansion")
 @dataclass(frozen=True, eq=False)
 class Expansion:
@@ -148,26 +157,25 @@ class Machine:
     def scores(self, X: Matrix) -> Array:
         return self._in_blocks(X, lambda decisions: class_scores(decisions, self.classes))
 
+    def support_for_classes(self, decisions: Array) -> Array:
+        """A column for each class, highest for the predicted one: probabilities, if there are any."""
+        if self.sigmoids is not None:
+            slopes, offsets = self.sigmoids.T
+            return couple(expit(decisions * slopes + offsets), self.classes)
+        return decisions * (1, -1) if self.classes == 2 else class_scores(decisions, self.classes)
+
     def probabilities(self, X: Matrix) -> Array:
-        assert self.sigmoids is not None
-        slopes, offsets = self.sigmoids.T
-        return self._in_blocks(X, lambda f: couple(expit(f * slopes + offsets), self.classes))
+        return self._in_blocks(X, self.support_for_classes)
 
     def predict(self, X: Matrix) -> Array:
-        """Targets, or class numbers: the most probable class, if there are probabilities."""
+        """Targets, or class numbers."""
         if not self.classes:
             return self.decisions(X)[:, 0]
-        if self.sigmoids is not None:
-            return self.probabilities(X).argmax(axis=1)
-        if self.classes == 2:
-            return (self.decisions(X)[:, 0] < 0).astype(int)
-        return self._in_blocks(X, lambda f: class_scores(f, self.classes).argmax(axis=1))
+        return self._in_blocks(X, lambda f: self.support_for_classes(f).argmax(axis=1))
 
     def margins(self, X: Matrix, y: Array) -> Array:
-        """Each row's least decision in favour of its own class; for regression, its residual."""
+        """For regression, the residuals."""
         decisions = self.decisions(X)
         if not self.classes:
             return y - decisions[:, 0]
-        first, second = class_pairs(self.classes)
-        own = np.where(second == y[:, None], -decisions, np.inf)
-        return np.where(first == y[:, None], decisions, own).min(axis=1)
+        return least_margins(decisions, y, self.classes)

@@ -15,7 +15,6 @@ from ..kernels import Kernel, Simple
 from ..kernels.algebra import KINDS
 from ..kernels.distances import checked_matrix
 from ..kernels.gram import Gram, StoredGram
-from ..solvers.population import PopulationSolver
 from .base import Estimator
 from .machine import Machine
 from .training import Fit, Recipe, train
@@ -79,8 +78,7 @@ class _SVM(Estimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         self.fit_in_detail(X, y, sample_weight)
         outcome, solver = self.outcome_, solvers.named(self.solver)
-        by_design = isinstance(solver, PopulationSolver) and solver.name != "sppo"
-        if not (outcome.solved or by_design or solver.is_published):
+        if not (outcome.solved or solver.ends_early):
             warnings.warn(f"{outcome} {outcome.advice}", ConvergenceWarning, stacklevel=2)
         if outcome.rank and self._option("rank") is None and not outcome.repair:
             warnings.warn(f"{outcome.notes[-1]} Set rank=0 for an exact fit.", stacklevel=2)
@@ -117,6 +115,7 @@ class _SVM(Estimator):
         self.kernel_ = expansion.kernel.kernel if expansion.kernel else self.kernel
         self.alpha_ = data.to_input(fit.alpha)
         self.traces_ = [np.array(pair.solution.trace).reshape(-1, 6) for pair in fit.pairs]
+        self.tracing_seconds_ = sum(pair.solution.watching_seconds for pair in fit.pairs)
         iterations = np.array([pair.solution.iterations for pair in fit.pairs])
         self.n_iter_ = iterations if data.classes else int(iterations[0])
 

@@ -1,7 +1,6 @@
 """From a Gram matrix and labels to a model: one dual problem for each pair of classes."""
 
 import math
-import time
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from ..base import limits, monitor
 from ..base.arrays import Array
-from ..base.threads import cores, each
+from ..base.threads import clock, cores, each
 from ..kernels import Kernel, Linear
 from ..kernels.fitted import FittedKernel
 from ..kernels.gram import COSTLY, Gram, gram_of
@@ -45,9 +44,11 @@ class Recipe:
 class PairFit(NamedTuple):
     rows: Array
     solution: Solution
+    bias: float
     alpha: Array
     coefficients: Array
     sigmoid: tuple[float, float] | None
+    frames: list["PairFit"]  # the same for each iterate, in a replay
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +58,16 @@ class Fit:
     outcome: Outcome
     support: Array  # the expansion's vectors, as rows of the training set
     alpha: Array  # each row's largest α among the pairs
-    bounded: Array  # whether that is at its limit
+    limits: Array  # and the bound on it
     pairs: list[PairFit]
+    vectors: Array
+
+    def at(self, frame: int, data: TrainingSet) -> tuple[Expansion, Array, int]:
+        """The expansion, α and iteration count at a frame of a replay."""
+        fits = [p.frames[min(frame, len(p.frames) - 1)] if p.frames else p for p in self.pairs]
+        expansion, _, alpha = _assemble(self.expansion.kernel, self.vectors, data, fits)
+        traces = [pair.solution.trace for pair in self.pairs if pair.solution.trace]
+        return expansion, alpha, max((t[min(frame, len(t) - 1)].iterations for t in traces), default=0)
 
 
 def pair_rows(y: Array, classes: int) -> list[tuple[Array, int]]:
@@ -102,8 +111,13 @@ def _fit_pair(
             "Scale the features, or lower C, γ or the degree."
         )
     solution.gradient.gram = Gram()  # lets go of a matrix or cache before the next pair's is made
-    beta = problem.by_row(solution.beta)
-    return PairFit(rows, solution, np.abs(beta), treated.coefficients(beta), sigmoid)
+
+    def result(beta: Array, bias: float, frames: list[PairFit]) -> PairFit:
+        beta = problem.by_row(beta)
+        return PairFit(rows, solution, bias, np.abs(beta), treated.coefficients(beta), sigmoid, frames)
+
+    frames = [result(*iterate, []) for iterate in solution.iterates]
+    return result(solution.beta, solution.certificate.bias, frames)
 
 
 def _repair_errors(
@@ -121,7 +135,7 @@ def _repair_errors(
         spectrum, cross = Spectrum(gram.subset(train[rows])), gram.block(test, train[rows])
         for r, repair in enumerate(repairs):
             fit = _fit_pair(spectrum.treat(repair), part, rows, first, costs, recipe)
-            decisions[r, :, p] = cross @ fit.coefficients + fit.solution.certificate.bias
+            decisions[r, :, p] = cross @ fit.coefficients + fit.bias
     if not data.classes:
         return (decisions[..., 0] - data.y[test]) ** 2 @ weights
     first, second = (side == data.y[test, None] for side in class_pairs(data.classes))
@@ -158,7 +172,7 @@ def train(kernel: Kernel | Gram, data: TrainingSet, recipe: Recipe, is_psd: bool
     """With a Gram matrix in place of a kernel, `data.X` holds the column in which each row will
     appear at prediction, and `is_psd` spares the test of its spectrum.
     """
-    began, solver = time.perf_counter(), recipe.solver
+    began, solver = clock(), recipe.solver
     require_fits(data, solver)
     if isinstance(kernel, Gram):
         fitted, gram, vectors = None, kernel, data.X[:, 0].astype(np.int64)
@@ -197,14 +211,14 @@ def train(kernel: Kernel | Gram, data: TrainingSet, recipe: Recipe, is_psd: bool
     outcome = Outcome.of(
         solutions,
         support_vectors=int(np.count_nonzero(data.to_input(alpha))),
-        seconds=time.perf_counter() - began - sum(s.watching_seconds for s in solutions),
+        seconds=clock() - began - sum(s.watching_seconds for s in solutions),
         repair=None if repair == CONVEX else repair,
         repair_chosen=chosen,
         rank=rank,
         ill_conditioned=bool(gram.magnitude * recipe.C > 1e4),
     )
     sigmoids = np.array([fit.sigmoid for fit in fits]) if fits[0].sigmoid else None
-    return Fit(expansion, sigmoids, outcome, support, alpha, alpha >= costs * (1 - 1e-9), fits)
+    return Fit(expansion, sigmoids, outcome, support, alpha, costs, fits, vectors)
 
 
 def _assemble(
@@ -220,5 +234,5 @@ def _assemble(
     if data.classes:
         support = support[data.y[support].argsort(kind="stable")]
         counts = np.bincount(data.y[support], minlength=data.classes)
-    intercepts = np.array([fit.solution.certificate.bias for fit in fits])
+    intercepts = np.array([fit.bias for fit in fits])
     return Expansion(kernel, vectors[support], counts, table[:, support], intercepts), support, alpha

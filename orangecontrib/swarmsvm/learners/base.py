@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from Orange.base import Learner
@@ -23,15 +23,22 @@ class Trained:
     estimator: Any
     source: Table
     prepared: Prepared
+    detail: Any = None  # what the estimator's `fit_in_detail` returned
 
 
 class BaseLearner(Learner):
     __returns__ = SVMModel
     supports_weights = True
+    name: str
 
     def __init__(self, preprocessors: Any, **params: Any) -> None:
         super().__init__(preprocessors)
         self.params = {"preprocessors": preprocessors, **params}
+
+    def changed(self, **params: Any) -> Self:
+        learner = type(self)(**(self.params | params))
+        learner.name = self.name
+        return learner
 
     def incompatibility_reason(self, domain: Domain) -> str | None:
         return target_problem(domain)
@@ -66,8 +73,8 @@ class BaseLearner(Learner):
         prepared = self.prepare(data)
         estimator, units = self._estimator(prepared), self._target_units(prepared)
         y = prepared.y if prepared.domain.has_discrete_class else (prepared.y - units[0]) / units[1]
-        estimator.fit_in_detail(prepared.X, y, prepared.weights)
-        return self._trained(estimator, data, prepared)
+        detail = estimator.fit_in_detail(prepared.X, y, prepared.weights)
+        return replace(self._trained(estimator, data, prepared), detail=detail)
 
     def _trained(self, estimator: Any, source: Table, prepared: Prepared) -> Trained:
         classes: Array = np.zeros(0, int)

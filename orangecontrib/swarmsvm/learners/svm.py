@@ -35,10 +35,10 @@ class SVMLearner(BaseLearner):
             log2_gamma=log2_gamma,
         )  # fmt: skip
 
-    def changed(self, **params: Any) -> "SVMLearner":
-        learner = type(self)(**(self.params | params))
-        learner.name = self.name
-        return learner
+    @property
+    def cost(self) -> float:
+        power = self.params["log2_C"]
+        return self.params["C"] if power is None else 2.0**power
 
     @property
     def fitted_parameters(self) -> list[Any]:
@@ -74,6 +74,5 @@ class SVMLearner(BaseLearner):
         is_named = not isinstance(params["kernel"], Kernel) and params["log2_gamma"] is None
         if is_named and params["gamma"] == "auto" and hasattr(kernel, "gamma"):
             kernel = kernel.replace(gamma=1 / prepared.X.shape[1])
-        C = params["C"] if params["log2_C"] is None else 2.0 ** params["log2_C"]
         kind = SVC if prepared.domain.has_discrete_class else SVR
-        return kind(**self._arguments(kind, prepared, C=C, kernel=prepared.kernel(kernel)))
+        return kind(**self._arguments(kind, prepared, C=self.cost, kernel=prepared.kernel(kernel)))

@@ -130,6 +130,7 @@ class _Auto(Estimator):
         self.estimated_score_, low, high = (self._score_unit * value for value in estimate)
         self.score_interval_, self.best_score_ = (low, high), self._score_unit * members[0].score
         self.history_, self.cut_short_ = self.in_units(search.history), search.cut_short
+        self.target_scale_ = scale
         self.trained_share_ = len(rows) / len(data)
         alpha = np.zeros(len(data))
         alpha[rows] = scale * np.mean([fit.alpha for fit in fits], axis=0)

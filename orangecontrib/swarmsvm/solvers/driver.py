@@ -10,6 +10,7 @@ import numpy as np
 
 from ..base import monitor
 from ..base.arrays import Array
+from ..base.threads import clock
 from .certificate import Certificate, best_bias, certify
 from .problem import DualProblem, Gradient
 from .solver import Run, Solver, Step
@@ -75,7 +76,7 @@ def solve(
             "this data. Let it be repaired (auto, clip, flip or shift), or train it as is with "
             "Fast SVM or Predator-Prey SVM."
         )
-    watcher, began = monitor.current(), time.perf_counter()
+    watcher, began = monitor.current(), clock()
     tracing = watcher.trace and problem.size <= TRACED_VARIABLES
     gradient = start or Gradient.of(problem)
     budget = solver.iterations or solver.default_budget(problem.size)
@@ -94,7 +95,7 @@ def solve(
             raise FloatingPointError
         result.beta, result.certificate = beta, certificate
         result.iterations, result.evaluations = step.iterations, step.evaluations or step.iterations
-        seconds = time.perf_counter() - began - result.watching_seconds
+        seconds = clock() - began - result.watching_seconds
         quality = certificate.dual, certificate.relative_gap, certificate.violation
         result.trace.append(TracePoint(result.iterations, result.evaluations, seconds, *quality))
         if watcher.replay:
@@ -116,10 +117,10 @@ def solve(
             needed = step.worth_checking or spent or late
             checked = needed or (tracing and step.iterations >= next_point)
             if checked:
-                before, next_point = time.perf_counter(), step.iterations * (1 + run.pace / 2)
+                before, next_point = clock(), step.iterations * (1 + run.pace / 2)
                 if check(step):
                     return solved
-                result.watching_seconds += 0.0 if needed else time.perf_counter() - before
+                result.watching_seconds += 0.0 if needed else clock() - before
             if spent or late:
                 return Status.OUT_OF_ITERATIONS if spent else Status.OUT_OF_TIME
             monitor.checkpoint()

@@ -30,6 +30,10 @@ class PopulationSolver(Solver):
     row_limit, matrices = limits.SWARM_ROWS, 0.6
 
     @property
+    def ends_early(self) -> bool:
+        return True
+
+    @property
     def drops_bias(self) -> bool:
         return self.published
 

@@ -74,6 +74,11 @@ class Solver(Settings):
         return getattr(self, "published", False)
 
     @property
+    def ends_early(self) -> bool:
+        """Whether stopping short of the optimum is in its nature, and so needs no warning."""
+        return self.is_published
+
+    @property
     def drops_bias(self) -> bool:
         """Whether it ignores the constraint Σβ = 0."""
         return False

@@ -64,6 +64,10 @@ class SPPO(PopulationSolver):
 
     name, title = "sppo", "Predator-prey swarm"
 
+    @property
+    def ends_early(self) -> bool:
+        return self.published
+
     def _worth_checking(self, iteration: int) -> bool:
         return not self.published
 

@@ -1,0 +1,1 @@
+"""The pages that F1 opens; `tools/make_help.py` writes them."""

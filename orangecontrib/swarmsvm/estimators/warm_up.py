@@ -1,0 +1,35 @@
+"""Loading the compiled loops ahead of a fit, so that a wait can be explained or left untimed."""
+
+from functools import cache
+
+import numpy as np
+
+from ..base import monitor
+from ..solvers import SOLVERS
+from .svm import SVC
+
+_ready: set[str] = set()
+
+
+def is_warm(solver: str) -> bool:
+    return solver in _ready
+
+
+def warm_up(solver: str = "decomposition") -> None:
+    """The first call after an install compiles; later processes only load."""
+    if solver not in _ready:
+        X = np.random.default_rng(0).normal(size=(60, 2))
+        with monitor.watching(monitor.Monitor()):
+            SVC(solver=solver, max_iter=40).fit_in_detail(X, X[:, 0] > X[:, 1] ** 2 - 1)
+        _ready.add(solver)
+
+
+@cache
+def warm_up_everything() -> None:
+    X = np.random.default_rng(0).normal(size=(1100, 2))
+    y = np.sin(9 * X[:, 0]) > X[:, 1]
+    with monitor.watching(monitor.Monitor()):
+        for solver in SOLVERS:
+            warm_up(solver)
+        for kernel in ("linear", "rbf"):  # these reach the loops for larger problems
+            SVC(kernel=kernel, C=100, probability=True).fit_in_detail(X, y)

@@ -1,0 +1,101 @@
+"""The base of every widget that makes a learner and trains it in the background."""
+
+from typing import Any
+
+from Orange.data import Table
+from Orange.widgets.utils.owlearnerwidget import OWBaseLearner
+from Orange.widgets.widget import Input, Output
+
+from ...kernels import Kernel
+from .base import SwarmWidget
+
+NO_DATA = "Connect Data to train a model here. The Learner output works without it."
+
+
+class LearnerWidget(SwarmWidget, OWBaseLearner, openclass=True):  # type: ignore[call-arg]
+    want_main_area = True
+    resizing_enabled = True
+
+    class Inputs(OWBaseLearner.Inputs):
+        kernel = Input("Kernel", Kernel)
+
+    class Outputs(OWBaseLearner.Outputs):
+        support_vectors = Output("Support Vectors", Table, explicit=True)
+
+    class Error(SwarmWidget.Error, OWBaseLearner.Error):
+        pass
+
+    class Warning(SwarmWidget.Warning, OWBaseLearner.Warning):
+        pass
+
+    class Information(SwarmWidget.Information, OWBaseLearner.Information):
+        pass
+
+    def __init__(self) -> None:
+        self.given_kernel: Kernel | None = None
+        self.learner: Any = None
+        self.model: Any = None
+        self._is_deleted = False
+        super().__init__()
+
+    @Inputs.kernel
+    def set_kernel(self, kernel: Kernel | None) -> None:
+        self.given_kernel, self.learner, self.model = kernel, None, None
+
+    def handleNewSignals(self) -> None:
+        self.update_controls()
+        super().handleNewSignals()
+
+    def update_controls(self) -> None:
+        raise NotImplementedError
+
+    def option_changed(self) -> None:
+        self.update_controls()
+        self.settings_changed()
+
+    def add_bottom_buttons(self) -> None:
+        self.controlArea.layout().addStretch()
+        self.buttonsArea.layout().addWidget(self.stop_button)
+        super().add_bottom_buttons()
+
+    def update_learner(self) -> None:
+        try:
+            super().update_learner()
+        except ValueError as error:  # a setting in a workflow that was edited by hand
+            self.learner = None
+            self._send_learner()
+            self.refuse(error)
+
+    def update_model(self) -> None:
+        if self.learner is None or self._is_deleted:
+            return
+        self.reset(NO_DATA if self.data is None else "Training…")
+        if self.data is not None:
+            self.train(self.learner.changed(), self.data)
+
+    def train(self, learner: Any, data: Table) -> None:
+        raise NotImplementedError
+
+    def clear_result(self) -> None:
+        self.send_results({})
+
+    def send_results(self, results: dict[str, Any]) -> None:
+        """Send each output but the learner; those that `results` doesn't name get nothing."""
+        self.model = results.get("model")
+        if self.model is not None:
+            self.model.name = self.effective_learner_name()
+        for name, output in vars(self.Outputs).items():
+            if isinstance(output, Output) and name != "learner":
+                output.send(results.get(name))
+
+    def report_training(self, shown: list[str]) -> None:
+        facts = {"Name": self.effective_learner_name(), "Kernel input": self.given_kernel}
+        if self.data is not None:
+            facts["Data"] = f"{self.data.name}: {len(self.data):,} rows, target {self.data.domain.class_var.name}"
+        self.report_text("", {name: value for name, value in facts.items() if value is not None})
+        self.report_options(shown)
+        self.report_sentence()
+
+    def onDeleteWidget(self) -> None:
+        self._is_deleted = True
+        super().onDeleteWidget()

@@ -1,0 +1,179 @@
+"""Plots and tables that follow the theme and show names as plain text."""
+
+import html
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from AnyQt.QtCore import QAbstractTableModel, QModelIndex, QRectF, Qt
+from AnyQt.QtGui import QColor, QPalette
+from AnyQt.QtWidgets import QHeaderView, QTableView
+from Orange.widgets.visualize.utils.plotutils import PlotWidget
+
+from ...base.arrays import Array
+
+# Mid tones, which read on light and dark backgrounds.
+COLOURS = (
+    "#2f86d6", "#e8702a", "#2fa35b", "#d63f52", "#9467d0", "#a9774b", "#e069b6", "#8a8f98", "#b3a616",
+    "#17b0c0",
+)  # fmt: skip
+DASHES = (Qt.SolidLine, Qt.DashLine, Qt.DotLine, Qt.DashDotLine)
+SYMBOLS = ("o", "s", "t", "d", "t1", "star", "p")
+
+
+def colour(number: int, alpha: int = 255) -> QColor:
+    result = QColor(COLOURS[number % len(COLOURS)])
+    result.setAlpha(alpha)
+    return result
+
+
+def pen(number: int) -> Any:
+    return pg.mkPen(colour(number), width=2, style=DASHES[number // len(COLOURS) % len(DASHES)])
+
+
+def _powers_of_ten(values: Sequence[float], *_: Any) -> list[str]:
+    return [f"{10.0 ** min(v, 300):g}" if abs(v - round(v)) < 1e-9 else "" for v in values]
+
+
+def _log_labels(values: Sequence[float], *_: Any) -> list[str]:
+    """Only powers of ten, unless the axis is too short to hold one."""
+    labels = _powers_of_ten(values)
+    return labels if any(labels) else [f"{10.0**v:.2g}" if round(10.0 ** (v % 1)) in (2, 5) else "" for v in values]
+
+
+class Plot(PlotWidget):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(enableMenu=False, **options)
+        self.setMouseEnabled(False, False)
+        self.hideButtons()
+        self.setMinimumSize(220, 150)
+        self.setAntialiasing(True)
+        self.plotItem.setContentsMargins(4, 6, 12, 4)
+        self.legend = pg.LegendItem(verSpacing=-4)
+        self.legend.mouseDragEvent = lambda event: event.ignore()
+        self.plotItem.layout.addItem(self.legend, 2, 3, Qt.AlignTop)  # beside the plot, never over it
+        for side in ("left", "bottom"):
+            self.getAxis(side).enableAutoSIPrefix(False)
+            self.getAxis(side).logTickStrings = _log_labels
+        self.begin("", "")
+
+    @property
+    def ink(self) -> QColor:
+        return self.palette().color(QPalette.Text)
+
+    def begin(self, bottom: str, left: str, log_x: bool = False, log_y: bool = False, title: str = "") -> None:
+        """Clear the plot for a new picture."""
+        self.clear()
+        self.legend.clear()
+        self.legend.setMaximumSize(0, 0)
+        self.legend.setLabelTextColor(self.ink)
+        self.setTitle(html.escape(title) or None, color=self.ink)
+        for side, text in (("bottom", bottom), ("left", left)):
+            self.showAxis(side)
+            self.getAxis(side).setTicks(None)
+            self.getAxis(side).setLabel(html.escape(text), color=self.ink.name())
+        self.setLogMode(log_x, log_y)
+        self.plotItem.invertY(False)
+        self.setAspectLocked(False)
+        self.enableAutoRange()
+
+    def name_in_legend(self, item: Any, name: str) -> None:
+        if name:
+            self.legend.addItem(item, html.escape(name if len(name) <= 34 else name[:33] + "…"))
+            self.legend.setMaximumSize(10_000, 21 * len(self.legend.items) + 14)
+
+    def line(self, x: Any, y: Any, number: int = 0, name: str = "", **style: Any) -> Any:
+        item = self.plot(np.asarray(x, float), np.asarray(y, float), **({"pen": pen(number)} | style))
+        self.name_in_legend(item, name)
+        return item
+
+    def steps(self, x: Array, y: Array, number: int, name: str = "") -> Any:
+        """A curve that keeps each value until the next x."""
+        return self.line(np.repeat(x, 2)[1:], np.repeat(y, 2)[:-1], number, name)
+
+    def dots(self, x: Any, y: Any, number: int = 0, name: str = "", size: Any = 9, alpha: int = 220) -> Any:
+        look = {"symbolBrush": colour(number, alpha), "symbolPen": None, "symbolSize": size}
+        return self.line(x, y, number, name, pen=None, symbol=SYMBOLS[number % len(SYMBOLS)], **look)
+
+    def text(self, words: str, x: float, y: float, anchor: tuple[float, float] = (0.5, 0.5)) -> Any:
+        item = pg.TextItem(words, self.ink, anchor=anchor)
+        item.setPos(x, y)
+        self.addItem(item)
+        return item
+
+    def image(self, values: Array, box: tuple[float, float, float, float], **options: Any) -> Any:
+        """`values` is indexed [x, y], and `box` is left, bottom, width and height."""
+        item = pg.ImageItem(values, axisOrder="col-major", **options)
+        item.setRect(QRectF(*box))
+        self.addItem(item)
+        return item
+
+    def name_ticks(self, side: str, places: Any, names: Sequence[str]) -> None:
+        short = [name if len(name) <= 28 else name[:27] + "…" for name in names]
+        self.getAxis(side).setTicks([list(zip(map(float, places), short, strict=True))])
+
+
+class _Cells(QAbstractTableModel):
+    def __init__(self) -> None:
+        super().__init__()
+        self.titles: Sequence[str] = []
+        self.rows: Sequence[Sequence[str]] = []
+        self.marked: set[tuple[int, int]] = set()
+
+    def rowCount(self, parent: QModelIndex | None = None) -> int:
+        return len(self.rows)
+
+    def columnCount(self, parent: QModelIndex | None = None) -> int:
+        return len(self.titles)
+
+    def headerData(self, section: int, orientation: Any, role: int = Qt.DisplayRole) -> Any:
+        return self.titles[section] if role == Qt.DisplayRole and orientation == Qt.Horizontal else None
+
+    def data(self, index: QModelIndex, role: int = Qt.DisplayRole) -> Any:
+        if role == Qt.BackgroundRole and (index.row(), index.column()) in self.marked:
+            return colour(1, 80)
+        text = self.rows[index.row()][index.column()]
+        if role == Qt.ToolTipRole and len(text) > 30:
+            return f"<p>{html.escape(text)}</p>"
+        return text if role == Qt.DisplayRole else None
+
+
+class Grid(QTableView):
+    """A read-only table of text."""
+
+    def __init__(self) -> None:
+        super().__init__(wordWrap=False, alternatingRowColors=True)
+        self.cells = _Cells()
+        self.setModel(self.cells)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
+        self.horizontalHeader().setMaximumSectionSize(420)
+        self.horizontalHeader().setMinimumSectionSize(24)
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.Interactive)
+
+    def fill(self, titles: Sequence[str], rows: Sequence[Sequence[str]], marked: Any = ()) -> None:
+        self.cells.beginResetModel()
+        self.cells.titles, self.cells.rows, self.cells.marked = titles, rows, set(marked)
+        self.cells.endResetModel()
+        self.resizeColumnsToContents()
+
+    def report_to(self, widget: Any, title: str = "") -> None:
+        if self.cells.rows:
+            rows = [[html.escape(text) for text in row] for row in (self.cells.titles, *self.cells.rows)]
+            widget.report_table(title, rows, header_rows=1)
+
+    def whole(self) -> "Grid":
+        """A copy that is large enough to show every cell, for Save Image."""
+        copy = Grid()
+        copy.fill(self.cells.titles, self.cells.rows, self.cells.marked)
+        header = copy.horizontalHeader()
+        copy.resize(header.length() + 4, copy.verticalHeader().length() + header.sizeHint().height() + 4)
+        copy.setHorizontalScrollBarPolicy(Qt.ScrollBarAlwaysOff)
+        copy.setVerticalScrollBarPolicy(Qt.ScrollBarAlwaysOff)
+        return copy
+
+
+def figure(value: float) -> str:
+    """Three significant digits, without an exponent for everyday sizes."""
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.3g}"

@@ -1,0 +1,14 @@
+from ..learners import SVMLearner
+from .common.icons import icon
+from .common.trainer import Trainer
+
+
+class OWFilterSQPSVM(Trainer):
+    name = "Filter SQP SVM"
+    description = "An SVM trained by trust-region steps that must pass a filter."
+    icon = icon("filter-sqp-svm")
+    priority = 170
+    keywords = "svm, trust region, fqp, fal"
+
+    LEARNER = SVMLearner
+    SOLVERS = ("fqp", "fal")
