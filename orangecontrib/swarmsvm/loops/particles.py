@@ -21,15 +21,17 @@ def _uniform(counter: int) -> float:
 
 @compiled
 def fly(
-    positions: Array, velocities: Array, bests: Array, leader: int, predator: Array, low: Array,
-    high: Array, inertia: float, pull: float, fear: float, bounce: bool, counter: int,
+    positions: Array, velocities: Array, bests: Array, best_values: Array, first: int, last: int,
+    predator: Array, low: Array, high: Array, inertia: float, pull: float, fear: float, bounce: bool,
+    counter: int,
 ) -> int:  # fmt: skip
-    """Move every particle once, then the predator (its position and velocity), if `fear` is set.
-    Returns the counter for the next random number.
+    """Move the particles `first` to `last`; after the swarm's last, also the predator (its position
+    and velocity), if there is `fear`. Returns the counter for the next random number.
     """
     count, size = positions.shape
+    leader = best_values.argmin()
     target = bests[leader]
-    for i in range(count):
+    for i in range(first, last):
         x, v, own = positions[i], velocities[i], bests[i]
         for d in range(size):
             to_own = _uniform(counter + 2 * d) * (own[d] - x[d])
@@ -37,16 +39,16 @@ def fly(
             v[d] = inertia * v[d] + pull * (to_own + to_leader)
         counter += 2 * size
     # Frights are rare, so jump straight to the next coordinate that may have one.
-    place = -1.0
+    place = first * size - 1.0
     while fear > 0:
         place += 1 + (math.log1p(-_uniform(counter)) // math.log1p(-fear) if fear < 1 else 0.0)
         counter += 3
-        if place >= count * size:
+        if place >= last * size:
             break
         i, d = divmod(int(place), size)
         if _uniform(counter - 2) < math.exp(-abs(positions[i, d] - predator[0, d])):
             velocities[i, d] += (2 * _uniform(counter - 1) - 1) * (high[d] - low[d])
-    for i in range(count):
+    for i in range(first, last):
         x, v = positions[i], velocities[i]
         for d in range(size):
             width = high[d] - low[d]
@@ -58,7 +60,7 @@ def fly(
             x[d] = inside + (inside - wanted) / 2 if bounces else inside
             v[d] = -speed / 2 if bounces else speed
     x, v, prey = predator[0], predator[1], positions[leader]
-    for d in range(size if fear > 0 else 0):
+    for d in range(size if fear > 0 and last == count else 0):
         to_prey = _uniform(counter + 2 * d) * (prey[d] - x[d])
         to_leader = _uniform(counter + 2 * d + 1) * (target[d] - x[d])
         speed = inertia * v[d] + pull * (to_prey + to_leader)

@@ -60,8 +60,12 @@ class Population:
     def visit(self, positions: Array) -> Array:
         """Move the members there, value them, and keep each one's best."""
         self.positions = positions
+        return self.evaluate(slice(None))
+
+    def evaluate(self, members: slice) -> Array:
+        positions = self.positions[members]
         values = self.objective.values(positions)
-        loops.particles.remember(positions, values, self.bests, self.best_values)
+        loops.particles.remember(positions, values, self.bests[members], self.best_values[members])
         return values
 
     def offer(self, member: int, point: Array, value: float) -> bool:

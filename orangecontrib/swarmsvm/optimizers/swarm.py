@@ -3,8 +3,10 @@
     v ← w·v + u(0,φ)(p − x) + u(0,φ)(p_g − x),   x ← x + v
 
 With probability r·exp(−|x_d − predator_d|), a coordinate's velocity also gains u(−1,1) of the
-box's width. The predator chases the leader and is never valued. The whole swarm moves before any
-of it is valued, so that the values come in one batch.
+box's width. The predator chases the leader and is never valued.
+
+The thesis values each particle before the next one moves. Here they move in waves, each valued in
+one batch; by default, one wave holds the whole swarm.
 """
 
 from collections.abc import Sequence
@@ -41,9 +43,12 @@ class Swarm(Population):
         flight: Flight,
         scouts: Sequence[Scout] = (),
         start: Array | None = None,
+        wave: int = 0,
     ) -> None:
         super().__init__(objective, size, rng, start)
         self.flight, self.scouts = flight, scouts
+        wave = wave or size
+        self._waves = [(first, min(first + wave, size)) for first in range(0, size, wave)]
         speeds = rng.uniform(-1, 1, (size + 1, len(self.low))) * (self.high - self.low)
         self.velocities = speeds[1:]
         self._predator = np.stack([self.anywhere(1)[0], speeds[0]])
@@ -54,9 +59,11 @@ class Swarm(Population):
     def _move(self, progress: float) -> None:
         for scout in self.scouts:
             self.marks[scout.name] = scout.explore(self)
-        first, last, pull, fear, bounce = self.flight
-        self._random_counter = loops.particles.fly(
-            self.positions, self.velocities, self.bests, self.leader, self._predator, self.low,
-            self.high, first + (last - first) * progress, pull, fear, bounce, self._random_counter,
-        )  # fmt: skip
-        self.visit(self.positions)
+        start, end, pull, fear, bounce = self.flight
+        inertia, fly = start + (end - start) * progress, loops.particles.fly
+        for first, last in self._waves:
+            self._random_counter = fly(
+                self.positions, self.velocities, self.bests, self.best_values, first, last,
+                self._predator, self.low, self.high, inertia, pull, fear, bounce, self._random_counter,
+            )  # fmt: skip
+            self.evaluate(slice(first, last))

@@ -22,6 +22,7 @@ from .population import PopulationSolver
 from .shrinking import working_set
 from .solver import Run
 
+WAVE = 6
 REACH = 1500  # variables that the pair scout looks at together
 
 
@@ -75,5 +76,8 @@ class SPPO(PopulationSolver):
         scouts: list[Scout] = [LocalScout(in_turn=False), BoundaryScout(in_turn=False)]
         if not self.published:
             scouts = [PairScout(objective, run)]
+        # A leader that is updated between waves gains several percent of dual value. On many rows,
+        # or beside the pair scout, that is worth less than the extra passes over the matrix.
+        wave = WAVE if self.published and objective.problem.size <= 3000 else 0
         rng = np.random.default_rng(run.seed)
-        return Swarm(objective, self.particles, rng, PREDATOR_PREY, scouts)
+        return Swarm(objective, self.particles, rng, PREDATOR_PREY, scouts, wave=wave)

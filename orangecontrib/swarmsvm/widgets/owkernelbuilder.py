@@ -158,7 +158,7 @@ class OWKernelBuilder(SwarmWidget):
     def _draw(self, preview: Preview) -> None:
         size, values = len(preview.matrix), preview.diagnosis.eigenvalues
         low, high = preview.matrix.min(), preview.matrix.max()
-        self.heat_map.begin("", "", title=f"Gram matrix: dark {low:.2g}, bright {high:.2g}")
+        self.heat_map.begin("", "", title=f"Gram matrix, {low:.2g} to {high:.2g}")
         self.heat_map.image(preview.matrix, (0, 0, size, size), colorMap="viridis", levels=(low, high + 1e-12))
         self.heat_map.plotItem.invertY(True)
         self.heat_map.setRange(xRange=(0, size), yRange=(0, size), padding=0)

@@ -73,6 +73,8 @@ class SwarmWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
         ConcurrentWidgetMixin.__init__(self)
         super().__init__()
         self.stop_button.clicked.connect(lambda: self.stop())
+        # Left alone, Qt would open the window at no more than two thirds of the screen.
+        self.resize(self.sizeHint().boundedTo(self.screen().availableSize() * 0.92))
         if self.from_newer_version:
             try:
                 storage.require_known_version(self.from_newer_version["version"], "This widget")

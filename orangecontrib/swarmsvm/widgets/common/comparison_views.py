@@ -166,7 +166,7 @@ def profiles(view: View) -> str:
         return "No learner has solved a run yet."
     curves = statistics.performance_profiles(times)
     right = max(x[-1] for x, _ in curves if len(x)) * 1.05 + 0.1
-    view.plot.begin(f"log₂ of {view.time.lower()} over the fastest learner's", "Share of runs solved")
+    view.plot.begin(f"log₂ ({view.time.lower()} / the fastest)", "Share of runs solved")
     for number, (x, y) in enumerate(curves):
         view.plot.steps(np.r_[0, x, right], np.r_[0, y, y.max(initial=0)], number, contenders[number].name)
     view.plot.setYRange(0, 1)

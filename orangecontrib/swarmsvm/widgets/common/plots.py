@@ -68,7 +68,7 @@ class Plot(PlotWidget):
         self.legend.clear()
         self.legend.setMaximumSize(0, 0)
         self.legend.setLabelTextColor(self.ink)
-        self.setTitle(html.escape(title) or None, color=self.ink)
+        self.setTitle(html.escape(title) or None, color=self.ink, size="10pt")
         for side, text in (("bottom", bottom), ("left", left)):
             self.showAxis(side)
             self.getAxis(side).setTicks(None)

@@ -66,11 +66,14 @@ class ScenePlot(Plot):
         box = (left - across / 2, bottom - up / 2, across * GRID, up * GRID)
         self._image = self.image(np.zeros((GRID, GRID, 4), np.uint8), box, levels=(0, 255))
         self.setRange(xRange=(left, right), yRange=(bottom, top), padding=0)
+        faint = QColor(*ink.getRgb()[:3], 130)
         names = target.values if target.is_discrete else [""]
-        tones = [QColor(*map(int, rgb)) for rgb in target.colors] if target.is_discrete else [colour(0)]
+        tones = [QColor(*map(int, rgb)) for rgb in target.colors] if target.is_discrete else [colour(0, 150)]
         self._fills = np.array([(*tone.getRgb()[:3], 55) for tone in tones], np.uint8)
         self._margins = self.line([], [], pen=pg.mkPen(ink, width=1, style=Qt.DashLine), connect="finite")
         self._boundary = self.line([], [], pen=pg.mkPen(ink, width=2), connect="finite")
+        self._margins.setZValue(1)
+        self._boundary.setZValue(1)
         self._classes = [
             self._marks(name * (len(names) <= MOST_NAMED_CLASSES), brush=tone, pen=None, size=7)
             for name, tone in zip(names, tones, strict=True)
@@ -78,7 +81,7 @@ class ScenePlot(Plot):
         self.name_in_legend(self._boundary, "Boundary" if target.is_discrete else "Prediction")
         self.name_in_legend(self._margins, "Margin" if target.is_discrete else "ε-tube")
         self._free = self._marks("Free vector", pen=pg.mkPen(ink, width=1.5), brush=None, size=12)
-        self._bounded = self._marks("Bounded (α = C)", pen=pg.mkPen(ink), brush=None, size=12, symbol="s")
+        self._bounded = self._marks("Bounded (α = C)", pen=pg.mkPen(faint), brush=None, size=12, symbol="s")
         self._wrong = self._marks("Misclassified" * target.is_discrete, pen=None, brush=ink, size=8, symbol="x")
         self._moved = self._marks(pen=pg.mkPen(colour(2), width=3), brush=None, size=26)
         self._chosen = self._marks(pen=pg.mkPen("#ffb400", width=3), brush=None, size=13)
@@ -94,7 +97,7 @@ class ScenePlot(Plot):
         self._boundary.setData(*_joined(frame.boundaries))
         self._margins.setData(*_joined(frame.margins))
         # Whole sizes keep the cache of drawn symbols small.
-        sizes = np.round(5 + 7 * np.sqrt(frame.alpha / (frame.alpha.max() or 1.0)))
+        sizes = np.round(5 + 4 * np.sqrt(frame.alpha / (frame.alpha.max() or 1.0)))
         groups = scene.table.Y if target.is_discrete else np.zeros(len(sizes))
         for number, marks in enumerate(self._classes):
             marks.setData(pos=scene.points[groups == number], size=sizes[groups == number])
