@@ -1,6 +1,7 @@
 """What the benchmarks share: the data folder, timing and tables."""
 
 import argparse
+import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import psutil
 from sklearn.datasets import load_svmlight_file
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
@@ -55,6 +57,25 @@ def timed(function: Callable[[], Any], enough: float = 0.5) -> tuple[float, Any]
         result = function()
         times.append(time.perf_counter() - began)
     return min(times), result
+
+
+def peak_megabytes(function: Callable[[], Any]) -> float:
+    """How far resident memory rises during a call, sampled every millisecond."""
+    process, finished = psutil.Process(), threading.Event()
+    sizes = [process.memory_info().rss]
+
+    def watch() -> None:
+        while not finished.wait(0.001):
+            sizes.append(process.memory_info().rss)
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        function()
+    finally:
+        finished.set()
+        watcher.join()
+    return (max(sizes) - sizes[0]) / 1e6
 
 
 def geometric_mean(values: Iterable[float]) -> float:

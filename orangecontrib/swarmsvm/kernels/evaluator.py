@@ -51,12 +51,16 @@ class Program:
     def _run(
         self, a: Rows, a_index: Array, b: Rows, b_index: Array, mode: int, weights: Array, out: Array
     ) -> Array:
-        program, evaluate = (self.codes, self.numbers, self.table), loops.tiles.evaluate
+        program, tiles, outputs = (self.codes, self.numbers, self.table), loops.tiles, weights.shape[1]
         by_rows = mode == codes.PRODUCT
+
+        def run(start: int, stop: int) -> None:
+            memory = tiles.scratch(program, b.arrays, b_index, outputs)
+            rows = a.arrays, a_index, b.arrays, b_index
+            tiles.evaluate(program, *rows, mode, weights.ravel(), outputs, out, start, stop, memory)
+
         in_ranges(
-            lambda start, stop: evaluate(
-                program, a.arrays, a_index, b.arrays, b_index, mode, weights, out, start, stop
-            ),
+            run,
             len(a_index if by_rows else b_index),
             len(a_index) * len(b_index) * (self.cost(a) + weights.shape[1]),
             codes.TILE_ROWS if by_rows else codes.TILE_COLUMNS,

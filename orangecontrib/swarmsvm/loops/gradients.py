@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..base.arrays import Array
-from .certificate import project, rebalance
+from .certificate import project
 from .faces import multiply
 from .pairs import extremes
 from .simd import compiled, helper
@@ -83,14 +83,15 @@ def knapsack_steps(
 @compiled
 def lagrangian_steps(
     K: Array, g: Array, beta: Array, lower: Array, upper: Array, tol: float, steps: int,
-    state: Array,
+    total: float, state: Array,
 ) -> int:  # fmt: skip
-    """Gradient steps on the augmented Lagrangian, projected onto the box alone; at the end, β is
-    brought back to the hyperplane. `state` is the step length, λ and ρ.
+    """Gradient steps on the augmented Lagrangian for Σβ = `total`, projected onto the box alone.
+
+    `state` is the step length, λ and ρ.
     """
     n = len(g)
     target, direction, image, recent = np.zeros(n), np.zeros(n), np.zeros(n), np.zeros(MEMORY)
-    total, excess, penalty, taken = beta.sum(), 0.0, state[2], steps
+    excess, penalty = beta.sum() - total, state[2]
     for step in range(steps):
         pull, residual = state[1] + penalty * excess, 0.0
         for k in range(n):
@@ -98,8 +99,7 @@ def lagrangian_steps(
             movable = beta[k] > lower[k] if slope > 0 else beta[k] < upper[k]
             residual = max(residual, abs(slope) if movable else 0.0)
         if step and 4 * residual < tol and 4 * penalty * abs(excess) < tol:
-            taken = step
-            break
+            return step
         if residual <= penalty * abs(excess):  # the box problem is solved well enough
             state[1] = pull
             pull += penalty * excess
@@ -121,12 +121,4 @@ def lagrangian_steps(
                 norm += (image[k] + penalty * drift) ** 2 if direction[k] else 0.0
             long, short = dot(direction, direction) / curvature, curvature / norm
             state[0] = short if short < 0.3 * long else long
-    for k in range(n):
-        target[k] = beta[k]
-    rebalance(beta, lower, upper, total)
-    for k in range(n):
-        direction[k] = beta[k] - target[k]
-    multiply(K, direction, image)
-    for k in range(n):
-        g[k] += image[k]
-    return taken
+    return steps

@@ -7,7 +7,7 @@ import numpy as np
 from ..base.arrays import Array
 from ..base.codes import STRIP
 from .certificate import project
-from .simd import GROUP, add_products, aligned_zeros, compiled, helper
+from .simd import PARTICLE_GROUP, add_particle_products, compiled, helper, summing
 
 
 @helper
@@ -79,25 +79,26 @@ def remember(positions: Array, values: Array, bests: Array, best_values: Array) 
                 best[d] = position[d]
 
 
-@compiled
+@summing
 def quadratic_forms(strips: Array, points: Array, out: Array, start: int, stop: int) -> None:
-    """out[s, p] = strip s's part of pointsₚᵀ·K·pointsₚ, for strips `start` to `stop`.
+    """out[s, p] = strip s's part of pointsₚᵀ·K·pointsₚ, for turns `start` to `stop`.
 
     Strip s holds STRIP columns of K down to the diagonal, doubled above the diagonal block.
     """
     count, size = points.shape
-    groups = -(-count // GROUP) * GROUP
+    groups = -(-count // PARTICLE_GROUP) * PARTICLE_GROUP
     starts = np.empty(groups, np.int64)
-    sums = aligned_zeros(groups * STRIP)
-    for s in range(start, stop):
+    sums = np.zeros(groups * STRIP)
+    for turn in range(start, stop):
+        s = turn // 2 if turn % 2 else len(out) - 1 - turn // 2  # long and short in turn, to even the work
         offset, first = STRIP * STRIP * (s * (s + 1) // 2), s * STRIP
         depth = min(first + STRIP, size)
-        for k in range(0, depth, 192):
+        for k in range(0, depth, 512):
             for p in range(groups):
                 starts[p] = min(p, count - 1) * size + k
-            for p in range(0, count, GROUP):
-                at, span = offset + k * STRIP, min(192, depth - k)
-                add_products(sums, p * STRIP, STRIP, points, starts, p, strips, at, STRIP, span)
+            for p in range(0, count, PARTICLE_GROUP):
+                at, span = offset + k * STRIP, min(512, depth - k)
+                add_particle_products(sums, p * STRIP, STRIP, points, starts, p, strips, at, STRIP, span)
         for p in range(count):
             total = 0.0
             for j in range(depth - first):

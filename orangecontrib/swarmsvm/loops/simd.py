@@ -19,6 +19,7 @@ _OPTIONS: dict[str, Any] = {
     "nogil": True, "cache": True, "error_model": "numpy", "no_cfunc_wrapper": True,
 }  # fmt: skip
 compiled: Any = njit(fastmath={"contract", "nsz"}, **_OPTIONS)
+lean: Any = njit(fastmath={"contract", "nsz"}, _nrt=False, **_OPTIONS)  # see `helper`
 summing: Any = njit(fastmath={"contract", "nsz", "reassoc"}, **_OPTIONS)  # may reorder a sum
 # Called only from compiled code. It can't allocate, which spares every slice an atomic count.
 helper: Any = njit(
@@ -28,6 +29,7 @@ helper: Any = njit(
 
 # As many rows as leave their sums in vector registers.
 GROUP = 8 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 2
+PARTICLE_GROUP = min(GROUP, 6)  # a wave of the published swarm
 
 _VECTOR = ir.VectorType(ir.DoubleType(), STRIP)
 _FUSED = ("contract",)
@@ -63,8 +65,8 @@ def _spread(builder: Any, number: Any, lanes: int) -> Any:
     return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(ir.IntType(32), lanes), None))
 
 
-def _accumulator(term: Callable[[Any, Any, Any], Any]) -> Any:
-    """An operation on a GROUP × STRIP patch of `out`, summed in registers:
+def _accumulator(term: Callable[[Any, Any, Any], Any], height: int = GROUP) -> Any:
+    """An operation on a `height` × STRIP patch of `out`, summed in registers:
 
     out[at + r·out_step + c] += Σₖ term(rows[starts[first + r] + k], panel[offset + k·step + c])
 
@@ -87,7 +89,7 @@ def _accumulator(term: Callable[[Any, Any, Any], Any]) -> Any:
             address = builder.gep(memory, [builder.add(start, builder.mul(count, stride))])
             return builder.bitcast(address, _VECTOR.as_pointer())
 
-        group = [ir.Constant(ir.IntType(64), r) for r in range(GROUP)]
+        group = [ir.Constant(ir.IntType(64), r) for r in range(height)]
         row_starts = [builder.load(builder.gep(starts, [builder.add(first, r)])) for r in group]
         targets = [strip(out, at, r, out_step) for r in group]
         sums = [cgutils.alloca_once_value(builder, builder.load(t, align=8)) for t in targets]
@@ -125,6 +127,7 @@ def _mismatch(builder: Any, x: Any, z: Any) -> Any:
 
 
 add_products = _accumulator(_product)
+add_particle_products = _accumulator(_product, PARTICLE_GROUP)
 add_squares = _accumulator(_square)
 add_absolutes = _accumulator(_absolute)
 add_mismatches = _accumulator(_mismatch)
@@ -182,9 +185,7 @@ def exp_lanes(_context: Any, source: Any, out: Any, at: Any, a: Any, b: Any) -> 
     return types.void(source, out, types.int64, types.float64, types.float64), emit
 
 
-@njit(no_cpython_wrapper=True, no_cfunc_wrapper=True)
-def aligned_zeros(count: int) -> Array:
-    """Zeros that start on a cache line, so that no vector load straddles two."""
-    memory = np.zeros(count + 8)
-    skip = (-np.int64(memory.ctypes.data) & 63) >> 3
-    return memory[skip : skip + count]
+@helper
+def line_start(memory: Array) -> int:
+    """The first place, of 0 to 7, that is on a cache line. From there no load straddles two."""
+    return (-np.int64(memory.ctypes.data) & 63) >> 3

@@ -20,11 +20,11 @@ from .simd import (
     add_mismatches,
     add_products,
     add_squares,
-    aligned_zeros,
-    compiled,
     exp,
     exp_lanes,
     helper,
+    lean,
+    line_start,
     summing,
 )
 
@@ -32,7 +32,7 @@ STEP = TILE_COLUMNS
 DEPTH = 128  # features summed at a time, so that a strip of the panel stays in cache
 
 
-@compiled
+@lean
 def shape(kind: int, a: float, b: float, p: float, source: Array, out: Array) -> None:
     """out = the function `kind` of source; see `codes`. They must be different arrays."""
     count = len(source)
@@ -214,7 +214,7 @@ def dot(x: Array, z: Array) -> float:
     return total
 
 
-@compiled
+@helper
 def fold_in(code: Array, weight: float, factor: Array, term: Array, total: Array) -> None:
     """Multiply a factor into its term, and add a finished term to the total."""
     opens, closes = code[c.OPENS], code[c.CLOSES]
@@ -224,44 +224,33 @@ def fold_in(code: Array, weight: float, factor: Array, term: Array, total: Array
         total[i] += value if closes else 0.0
 
 
-@compiled
+def scratch(program: Any, b: Any, b_index: Array, outputs: int) -> tuple[Array, Array, Array]:
+    """The working memory of one call of `evaluate`."""
+    panel_rows = b[0].shape[1] + 1
+    if b[4] and len(b_index):  # only the sparse columns that one tile's rows use
+        lengths = b[1][b_index + 1] - b[1][b_index]
+        panel_rows += min(np.add.reduceat(lengths, range(0, len(lengths), TILE_COLUMNS)).max(), b[4])
+    tiles = np.zeros((4 * TILE_COLUMNS + outputs + 1) * TILE_ROWS + 8)
+    return tiles, np.zeros((len(program[0]) + panel_rows) * STEP + 8), np.zeros(TILE_ROWS + b[4], np.int64)
+
+
+@lean
 def evaluate(
-    program: Any, a: Any, a_index: Array, b: Any, b_index: Array, mode: int, weights: Array,
-    out: Array, start: int, stop: int,
+    program: Any, a: Any, a_index: Array, b: Any, b_index: Array, mode: int, flat_weights: Array,
+    outputs: int, out: Array, start: int, stop: int, memory: Any,
 ) -> None:  # fmt: skip
     """K = kernel(a[a_index], b[b_index]). By `mode`: out += K @ weights for rows `start` to
-    `stop`, or out = K for those columns. Several columns of weights come padded to STRIP.
+    `stop`, or out = K for those columns. Several `outputs` come padded to a multiple of STRIP.
     """
-    most = 0  # sparse entries in one tile's columns
-    for j0 in range(0, len(b_index) if b[4] else 0, TILE_COLUMNS):
-        entries = 0
-        for j in range(j0, min(j0 + TILE_COLUMNS, len(b_index))):
-            entries += b[1][b_index[j] + 1] - b[1][b_index[j]]
-        most = max(most, entries)
-    floats = (
-        aligned_zeros((4 * TILE_COLUMNS + weights.shape[1] + 1) * TILE_ROWS),
-        aligned_zeros(len(program[0]) * STEP),
-        aligned_zeros((b[0].shape[1] + min(most, b[4]) + 1) * STEP),
-        weights.reshape(weights.size),
-    )
-    integers = np.zeros(TILE_ROWS + b[4], np.int64)
-    _sweep(program, a, a_index, b, b_index, mode, weights.shape[1], out, start, stop, floats, integers)
-
-
-@helper
-def _sweep(
-    program: Any, a: Any, a_index: Array, b: Any, b_index: Array, mode: int, outputs: int,
-    out: Array, start: int, stop: int, floats: Any, integers: Array,
-) -> None:  # fmt: skip
     codes, numbers, table = program
     product = mode == c.PRODUCT
     top, bottom = (start, stop) if product else (0, len(a_index))
     left, right = (0, len(b_index)) if product else (start, stop)
-    tiles, origins, panel, flat_weights = floats
-    size = TILE_ROWS * TILE_COLUMNS
+    tiles, origins = memory[0][line_start(memory[0]) :], memory[1][line_start(memory[1]) :]
+    panel, size = origins[len(codes) * STEP :], TILE_ROWS * TILE_COLUMNS
     measured, factor, term, total = tiles, tiles[size:], tiles[2 * size :], tiles[3 * size :]
     scales, sums = tiles[4 * size :], tiles[4 * size + TILE_ROWS :]
-    starts, slots = integers, integers[TILE_ROWS:]
+    starts, slots = memory[2], memory[2][TILE_ROWS:]
     single = len(codes) == 1 and numbers[0, c.WEIGHT] == 1.0
     tile = factor if single else total
 

@@ -115,9 +115,9 @@ def solve(
         for step in solver.iterate(problem, run):
             spent, late = step.iterations >= budget, time.monotonic() > deadline
             needed = step.worth_checking or spent or late
-            checked = needed or (tracing and step.iterations >= next_point)
+            checked = needed or ((tracing or gap is not None) and step.iterations >= next_point)
             if checked:
-                before, next_point = clock(), step.iterations * (1 + run.pace / 2)
+                before, next_point = clock(), step.iterations * (1 + (run.pace or 0.6) / 2)
                 if check(step):
                     return solved
                 result.watching_seconds += 0.0 if needed else clock() - before

@@ -55,7 +55,7 @@ class DualObjective(Objective):
         if self._balanced:
             loops.particles.project_each(betas, problem.lower, problem.upper)
         by_row = betas.reshape(len(betas), 2, -1).sum(axis=1) if self._paired else betas
-        quadratic, linear = self._form(by_row), betas @ problem.linear
+        quadratic, linear = self._form(by_row), np.einsum("ij,j->i", betas, problem.linear)
         if not self._balanced:
             return quadratic / 2 + linear
         scale = np.clip(-linear / np.maximum(quadratic, 1e-300), 1e-6, 1.0)

@@ -16,6 +16,7 @@ import numpy as np
 
 from .. import loops
 from ..base.arrays import Array
+from ..base.linalg import Semidefinite
 from .interior_point import interior_iterates
 from .problem import DualProblem
 from .solver import PUBLISHED, Factorising, Run, Step
@@ -45,7 +46,7 @@ class FQP(Factorising):
 
     def iterate(self, problem: DualProblem, run: Run) -> Iterator[Step]:
         run.gradient.gram = gram = problem.gram.stored()
-        K, lower, upper = gram.dense(), problem.lower, problem.upper
+        K, lower, upper = Semidefinite(gram.dense()), problem.lower, problem.upper
         accuracy = 1e-5 if self.published else 1e-7
 
         def judged(point: Array) -> tuple[float, float]:

@@ -17,17 +17,16 @@ import numpy as np
 
 from .. import loops
 from ..base.arrays import Array
-from ..base.linalg import Cholesky
+from ..base.linalg import Semidefinite
 from .problem import DualProblem
 from .solver import Factorising, Run, Step
-
 
 def _longest_step(values: Array, changes: Array) -> float:
     return 1 / max(float((-changes / values).max()), 1e-9)
 
 
 def interior_iterates(
-    K: Array | None, linear: Array, lower: Array, upper: Array, total: float = 0.0
+    K: Semidefinite | None, linear: Array, lower: Array, upper: Array, total: float = 0.0
 ) -> Iterator[tuple[Array, float]]:
     """Feasible points for min ½xᵀKx + linearᵀx with Σx = total in a box, each with its
     complementarity relative to the objective. K = None stands for the identity.
@@ -35,10 +34,10 @@ def interior_iterates(
     sides = np.array([[1.0], [-1.0]])  # the rows of `slack` and `dual` are the two bounds
     slack = np.tile((upper - lower) / 2, (2, 1))
     x, multiplier = lower + slack[0], 0.0
-    diagonal = np.ones(len(x)) if K is None else K.diagonal()
+    diagonal = np.ones(len(x)) if K is None else K.matrix.diagonal()
     ridge = 1e-14 * len(x) * diagonal.max()
     g = linear + (x if K is None else K @ x)
-    dual = np.maximum(sides * g, 0) + np.abs(g).mean() / 10 + np.abs(linear).mean() + 1e-12
+    dual = np.full_like(slack, np.abs(linear).mean() + 1e-12)
     for _ in range(100):
         barrier = (dual / slack).sum(axis=0)
         if K is None:
@@ -46,7 +45,7 @@ def interior_iterates(
         else:
             while True:
                 try:
-                    solve = partial(Cholesky(K, barrier + ridge).solve)
+                    solve = partial(K.plus(barrier + ridge).solve)
                     break
                 except np.linalg.LinAlgError:  # rounding left K a little short of semidefinite
                     if (ridge := 100 * ridge + 1e-300) > diagonal.sum():
@@ -63,7 +62,7 @@ def interior_iterates(
             new_slack, new_dual = slack + length * slack_move, dual + length * dual_move
             if not corrected:
                 centring = ((new_slack * new_dual).mean() / mean) ** 3
-                aim = centring * mean - length * slack_move * dual_move
+                aim = centring * mean - slack_move * dual_move
         # A slack that shrinks faster than its multiplier is heading for 0 (Tapia's indicator).
         at_bound = new_slack / slack < 0.5 * new_dual / dual
         slack, dual, multiplier = new_slack, new_dual, multiplier + length * shift
@@ -87,6 +86,6 @@ class InteriorPoint(Factorising):
 
     def iterate(self, problem: DualProblem, run: Run) -> Iterator[Step]:
         run.gradient.gram = gram = problem.gram.stored()
-        iterates = interior_iterates(gram.dense(), problem.linear, problem.lower, problem.upper)
+        iterates = interior_iterates(Semidefinite(gram.dense()), problem.linear, problem.lower, problem.upper)
         for step, (beta, _) in enumerate(iterates, 1):
             yield Step(beta, step)

@@ -16,11 +16,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..base.arrays import Array
-from ..base.linalg import Cholesky
+from ..base.linalg import Cholesky, Semidefinite
 from .problem import DualProblem
 from .solver import PUBLISHED, Factorising, Run, Step
 
-SIGMA = 1.0
 
 
 class Anderson:
@@ -56,18 +55,19 @@ class KSVM(Factorising):
     name, title = "ksvm", "Augmented Lagrangian"
 
     def default_budget(self, variables: int) -> int:
-        return 100_000 if self.published else max(5000, min(100_000, 10**11 // variables**2))
+        return 100_000
 
     def iterate(self, problem: DualProblem, run: Run) -> Iterator[Step]:
         return self._as_published(problem, run) if self.published else self._admm(problem, run)
 
     def _admm(self, problem: DualProblem, run: Run) -> Iterator[Step]:
         run.gradient.gram = gram = problem.gram.stored()
+        K = Semidefinite(gram.dense())
         lower, upper, linear = problem.lower, problem.upper, problem.linear
-        # σ trades β's scale against the gradient's.
-        sigma = SIGMA * np.abs(linear).mean() / (upper - lower).mean()
-        sigma = float(np.clip(sigma, 1e-5 * gram.magnitude, None))
-        factor = Cholesky(gram.dense(), sigma)
+        # σ trades β's scale against the gradient's; the constants were measured.
+        sigma = 0.7 * np.abs(linear).mean() / (upper - lower).mean()
+        sigma = max(sigma * K.matrix.diagonal().mean() ** 0.25, 1e-9 * gram.magnitude)
+        factor = K.plus(sigma)
         ones = factor.solve(np.ones(problem.size))
         s, anderson = run.gradient.beta.copy(), Anderson(problem.size)
         for step in range(1, run.budget + 1):
@@ -75,7 +75,8 @@ class KSVM(Factorising):
             x = factor.solve(sigma * (2 * z - s) - linear)
             s = anderson.next(s, x - ones * (x.sum() / ones.sum()) - z)
             if step % 10 == 0 or step == run.budget or (run.pace and step < 10):
-                yield Step(problem.nearest_feasible(np.clip(s, lower, upper)), step)
+                beta = problem.nearest_feasible(np.clip(s, lower, upper))
+                yield Step(beta, step, worth_checking=step % (10 if step < 200 else 50) == 0)
 
     def _as_published(self, problem: DualProblem, run: Run) -> Iterator[Step]:
         factor = Cholesky(problem.gram.dense() + 1.0, 1e-8 * problem.gram.magnitude + 1e-12)

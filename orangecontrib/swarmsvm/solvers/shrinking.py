@@ -96,7 +96,7 @@ class Shrinking:
                 if block is None:
                     block = gram.dense()
                     gradient.gram = gram = StoredGram(block, gram.magnitude)
-                wanted = 40 + 2000 // size if self.quadratic else max(size, 200)
+                wanted = 25 + 10_000 // size if self.quadratic else max(size, 80_000 // size)
                 wanted = min(wanted, int(CHUNK_WORK / size ** (1 + self.quadratic)) + 2)
                 steps = self.run.stride(self.steps, wanted)
                 self.steps += self.improve(block, g.copy(), beta, lower, upper, tol, steps)

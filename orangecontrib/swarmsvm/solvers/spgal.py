@@ -19,6 +19,29 @@ from .shrinking import Shrinking
 from .solver import PUBLISHED, Run, Solver, Step
 
 
+class Lagrangian:
+    """Hands back feasible points, but carries on from its own, which are a little off the plane."""
+
+    def __init__(self, scale: float) -> None:
+        self._scale, self._block = scale or 1.0, np.zeros(0)
+        self._state = np.array([1 / self._scale, 0.0, 0.0])
+        self._handed_back = np.zeros(0)
+
+    def __call__(
+        self, K: Array, g: Array, beta: Array, lower: Array, upper: Array, tol: float, steps: int
+    ) -> int:
+        state, total = self._state, beta.sum()
+        if K is not self._block or not np.array_equal(beta, self._handed_back):
+            self._block, self._g, self._beta = K, g, beta.copy()
+            free = np.count_nonzero((beta > lower) & (beta < upper))
+            state[2] = 2 * (K.diagonal().mean() or self._scale) / min(len(g), 10 + free)
+        taken = loops.gradients.lagrangian_steps(K, self._g, self._beta, lower, upper, tol, steps, total, state)
+        beta[:] = self._beta
+        loops.certificate.rebalance(beta, lower, upper, total)
+        self._handed_back = beta.copy()
+        return taken
+
+
 @dataclass(frozen=True, kw_only=True)
 class SPGAL(Solver):
     published: bool = PUBLISHED.field()
@@ -32,18 +55,7 @@ class SPGAL(Solver):
     def iterate(self, problem: DualProblem, run: Run) -> Iterator[Step]:
         if self.published:
             return self._as_published(problem, run)
-        scale = problem.gram.magnitude or 1.0
-        state = np.array([1 / scale, 0.0, 0.0])
-
-        def improve(
-            K: Array, g: Array, beta: Array, lower: Array, upper: Array, tol: float, steps: int
-        ) -> int:
-            free = (beta > lower) & (beta < upper)
-            state[1] = -g[free].mean() if free.any() else state[1]
-            state[2] = 4 * (K.diagonal().mean() or scale) / min(len(g), 10 + free.sum())
-            return loops.gradients.lagrangian_steps(K, g, beta, lower, upper, tol, steps, state)
-
-        return iter(Shrinking(problem, run, improve, quadratic=True))
+        return iter(Shrinking(problem, run, Lagrangian(problem.gram.magnitude), quadratic=True))
 
     def _as_published(self, problem: DualProblem, run: Run) -> Iterator[Step]:
         run.gradient.gram = gram = problem.gram.stored()
