@@ -11,7 +11,6 @@ from .training_set import TrainingSet
 
 LEAST_SLOPE = 1e-3  # probabilities always rise with the decision value
 PRIOR = np.array([1.5, 0.0])  # slope in standard deviations, and intercept
-PRIOR_PRECISION = np.array([1 / 9, 1 / 2])
 
 
 def fit_sigmoid(
@@ -19,25 +18,28 @@ def fit_sigmoid(
 ) -> tuple[float, float]:
     """Platt's A and B in P = expit(A·f + B). `emphasis` holds the rows' class weights.
 
-    A weak prior keeps the boundary near the SVM's own while rows are few.
+    A weak prior keeps the boundary near the SVM's own while rows are few. Class weights are a
+    request for that very boundary, so with them it stays there.
     """
     counts = weights @ positive, weights @ ~positive
     targets = np.where(positive, (counts[0] + 1) / (counts[0] + 2), 1 / (counts[1] + 2))
     weights = weights * emphasis * (weights.sum() / (weights @ emphasis))
-    pivot = min(max(decisions.min(), 0.0), decisions.max())
+    is_pinned = emphasis.max() > 1.001 * emphasis.min()
+    pivot = 0.0 if is_pinned else min(max(decisions.min(), 0.0), decisions.max())
+    precision = np.array([1 / 9, 1e9 * weights.sum() if is_pinned else 1 / 2])
     spread = np.sqrt(weights @ (decisions - pivot) ** 2 / weights.sum())
     spread = spread if spread > 1e-9 * max(abs(pivot), 1e-100) else 1.0
     design = np.stack([(decisions - pivot) / spread, np.ones(len(decisions))])
 
     def loss(theta: Array) -> float:
         z = theta @ design
-        return weights @ (np.logaddexp(0, z) - targets * z) + PRIOR_PRECISION @ (theta - PRIOR) ** 2 / 2
+        return weights @ (np.logaddexp(0, z) - targets * z) + precision @ (theta - PRIOR) ** 2 / 2
 
     theta, value = PRIOR, loss(PRIOR)
     for _ in range(50):
         p = expit(theta @ design)
-        gradient = design @ (weights * (p - targets)) + PRIOR_PRECISION * (theta - PRIOR)
-        hessian = (design * (weights * p * (1 - p))) @ design.T + np.diag(PRIOR_PRECISION)
+        gradient = design @ (weights * (p - targets)) + precision * (theta - PRIOR)
+        hessian = (design * (weights * p * (1 - p))) @ design.T + np.diag(precision)
         step = np.linalg.solve(hessian, gradient)
         if theta[0] - step[0] < LEAST_SLOPE:
             step[0] = theta[0] - LEAST_SLOPE

@@ -123,7 +123,7 @@ class Comparison:
     def summary(self, data: Dataset, contender: Contender) -> dict[str, Any]:
         """Figures as (mean, deviation over the folds), counts, and the reason for any failure.
 
-        As in Test and Score, scores other than AUC pool the folds' predictions.
+        As in Test and Score, scores pool the folds' predictions.
         """
         runs = self.cell(data, contender)
         good, figures = [run for run in runs if not run.failed], defaultdict(list)
@@ -133,7 +133,8 @@ class Comparison:
         means = {name: float(np.mean(values)) for name, values in figures.items()}
         if good:
             actual, predicted = (np.concatenate([getattr(r, n) for r in good]) for n in ("actual", "predicted"))
-            means |= scores(actual, predicted, None, data.classes)
+            given = [run.probabilities for run in good if run.probabilities is not None]
+            means |= scores(actual, predicted, np.concatenate(given) if given else None, data.classes)
         found: dict[str, Any] = {
             name: (means[name], float(np.std(values, ddof=len(values) > 1))) for name, values in figures.items()
         }

@@ -30,7 +30,8 @@ class Synthetic(Settings):
     seed: int = SEED.field(advanced=False)
 
     def generate(self) -> tuple[Array, Array]:
-        rng, y = np.random.default_rng(self.seed), np.arange(self.rows) % 2
+        rng = np.random.default_rng(self.seed)
+        y = rng.permutation(self.rows) % 2
         if self.shape == "checkerboard":
             X = rng.random((self.rows, 2)) * self.cells
             y = X.astype(int).sum(axis=1) % 2

@@ -107,7 +107,9 @@ def low_rank(gram: Gram, rank: int, repair: str = "clip") -> Treated:
         1.1 * gram.size * len(landmarks), "The low-rank kernel", "Lower the rank or sample the rows."
     )
     values, vectors = eigh(gram.block(landmarks, landmarks))
-    kept = np.abs(values) >= max(1e-9 * np.abs(values).max(), 1e-300)
+    # With both signs present, dividing by a tiny eigenvalue can throw a far row a long way off.
+    floor = 1e-9 if values[0] > -1e-9 * values[-1] else 1e-6
+    kept = np.abs(values) >= max(floor * np.abs(values).max(), 1e-300)
     values, mapping = values[kept], vectors[:, kept] / np.sqrt(np.abs(values[kept]))
     features = np.empty((gram.size, len(values)))
     chunks = [slice(start, start + 8192) for start in range(0, gram.size, 8192)]

@@ -97,7 +97,7 @@ def evaluation_results(comparison: Comparison, data: Dataset) -> Results | None:
     results = Results(
         held.X, row_indices=joined("rows")[0], folds=list(map(slice, ends[:-1], ends[1:])),
         learners=[contender.learner for contender in cells], actual=joined("actual")[0].astype(float),
-        predicted=joined("predicted").astype(float), failed=[False] * len(cells),
+        predicted=joined("predicted").astype(float), failed=[False] * len(cells), score_by_folds=False,
         probabilities=joined("probabilities") if data.classes else None,
         train_time=np.array([sum(run.seconds for run in runs) for runs in cells.values()]),
     )  # fmt: skip

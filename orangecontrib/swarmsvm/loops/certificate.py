@@ -24,23 +24,32 @@ def measure(
     g: Array, beta: Array, linear: Array, lower: Array, upper: Array
 ) -> tuple[float, float, float, float, float, float]:
     """Objective, violation, bias, Σβ, Σ|β| and the furthest step outside the box."""
-    objective = total = mass = outside = free_sum = free = 0.0
+    objective = total = mass = outside = largest = free_sum = free = 0.0
     for k in range(len(g)):
         objective += 0.5 * beta[k] * (g[k] + linear[k])
         total += beta[k]
         mass += abs(beta[k])
+        largest = max(largest, abs(beta[k]))
         outside = max(outside, max(lower[k] - beta[k], beta[k] - upper[k]))
-        if lower[k] < beta[k] < upper[k]:
+    lowest, highest = extremes(g, beta, lower, upper)
+    violation, rounded = max(highest - lowest, 0.0), beta.copy()
+    for k in range(len(g)):
+        sliver = 1e-9 * min(largest, upper[k] - lower[k])  # rounding must not decide the bias
+        if beta[k] <= lower[k] + sliver:
+            rounded[k] = lower[k]
+        elif beta[k] >= upper[k] - sliver:
+            rounded[k] = upper[k]
+        else:
             free_sum += g[k]
             free += 1
-    lowest, highest = extremes(g, beta, lower, upper)
+    lowest, highest = extremes(g, rounded, lower, upper)
     if free:
         bias = -free_sum / free
     elif math.isinf(lowest) or math.isinf(highest):
         bias = -highest if math.isinf(lowest) else -lowest
     else:
         bias = -(lowest + highest) / 2
-    return objective, max(highest - lowest, 0.0), bias, total, mass, outside
+    return objective, violation, bias, total, mass, outside
 
 
 @summing

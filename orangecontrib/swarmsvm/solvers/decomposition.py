@@ -10,37 +10,33 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import loops
 from ..base import limits
 from ..base.arrays import Array
 from .primal import primal_steps, suits_primal
 from .problem import DualProblem
 from .projected_gradient import descend_face
 from .shrinking import Shrinking
+from .smo import SMO
 from .solver import Run, Solver, Step
 
 DENSE = (1000, 1600)  # the most variables solved as one block: of the whole problem, of a shrunk one
 NEWTON_VARIABLES = 1200
 
 
-class PairsThenNewton:
-    """Takes a Newton step whenever the pair steps since the last have cost as much as one."""
+class NewtonFinish:
+    """Takes Newton steps whenever the pair steps since the last have cost as much as they will."""
 
-    def __init__(self, convex: bool) -> None:
-        self._convex, self._credit = convex, 0.0
+    _credit = 0.0
 
     def __call__(
-        self, K: Array, g: Array, beta: Array, lower: Array, upper: Array, tol: float, steps: int
-    ) -> int:
-        taken = loops.pairs.smo(K, g, beta, lower, upper, tol, steps, True)
-        if taken == steps and self._convex:
-            self._credit += taken * (len(g) + 100)
+        self, K: Array, g: Array, beta: Array, lower: Array, upper: Array, tol: float, taken: int
+    ) -> None:
+        self._credit += taken * (len(g) + 100)
+        if self._credit > 4e5:
             free = np.flatnonzero((beta > lower) & (beta < upper))
             if 2 < len(free) <= NEWTON_VARIABLES and self._credit > 4e5 + len(free) ** 3 / 5:
-                self._credit = 0.0
-                block = K[free][:, free]
+                self._credit, block = 0.0, K[free][:, free]
                 beta[free] = descend_face(block, g, beta, lower, upper, free, tol, len(free), True)[0]
-        return taken
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +45,7 @@ class Decomposition(Solver):
     row_limit, matrices = limits.ROWS, 0.0
 
     def iterate(self, problem: DualProblem, run: Run) -> Iterator[Step]:
-        shrinking = Shrinking(problem, run, PairsThenNewton(problem.convex), DENSE)
+        shrinking = Shrinking(problem, run, SMO().pair_steps, DENSE, polish=NewtonFinish() if problem.convex else None)
         if suits_primal(problem):
             for step in primal_steps(problem, run):
                 shrinking.beta, shrinking.steps = step.beta, step.iterations

@@ -77,13 +77,26 @@ def solve(
             "Fast SVM or Predator-Prey SVM."
         )
     watcher, began = monitor.current(), clock()
-    tracing = watcher.trace and problem.size <= TRACED_VARIABLES
+    tracing = watcher.replay or (watcher.trace and problem.size <= TRACED_VARIABLES)
     gradient = start or Gradient.of(problem)
     budget = solver.iterations or solver.default_budget(problem.size)
-    run = Run(tol, seed, budget, gradient, 0.04 if watcher.replay else 0.3 if tracing else 0.0)
+    run = Run(tol, seed, budget, gradient, tracing, watcher.replay)
     first = gradient.beta.copy()
     result = Solution(first, Status.STALLED, certify(problem, first, gradient, math.inf), gradient)
     first_violation = result.certificate.violation
+    # Checks that only feed the trace have their own gradient, so they can't change the result.
+    onlooker = gradient.copy() if tracing and gap is None else None
+
+    def record(step: Step, beta: Array, certificate: Certificate) -> None:
+        seconds = clock() - began - result.watching_seconds
+        quality = certificate.dual, certificate.relative_gap, certificate.violation
+        result.trace.append(TracePoint(step.iterations, step.evaluations or step.iterations, seconds, *quality))
+        if watcher.replay:
+            result.iterates.append((beta, certificate.bias))
+        watcher.on_update(result.trace)
+        closed = math.log(max(first_violation, tol) / max(certificate.violation, tol))
+        closed /= math.log(max(first_violation, 2 * tol) / tol)
+        watcher.on_progress(min(max(closed, step.iterations / budget), 1.0))
 
     def check(step: Step) -> bool:
         beta = step.beta.copy()
@@ -95,15 +108,7 @@ def solve(
             raise FloatingPointError
         result.beta, result.certificate = beta, certificate
         result.iterations, result.evaluations = step.iterations, step.evaluations or step.iterations
-        seconds = clock() - began - result.watching_seconds
-        quality = certificate.dual, certificate.relative_gap, certificate.violation
-        result.trace.append(TracePoint(result.iterations, result.evaluations, seconds, *quality))
-        if watcher.replay:
-            result.iterates.append((beta, certificate.bias))
-        watcher.on_update(result.trace)
-        closed = math.log(max(first_violation, tol) / max(certificate.violation, tol))
-        closed /= math.log(max(first_violation, 2 * tol) / tol)
-        watcher.on_progress(min(max(closed, step.iterations / budget), 1.0))
+        record(step, beta, certificate)
         close_enough = gap is not None and certificate.feasible and certificate.relative_gap <= gap
         return certificate.holds(tol) or close_enough
 
@@ -114,13 +119,16 @@ def solve(
         step, checked, next_point = Step(first, 0), True, 0.0
         for step in solver.iterate(problem, run):
             spent, late = step.iterations >= budget, time.monotonic() > deadline
-            needed = step.worth_checking or spent or late
-            checked = needed or ((tracing or gap is not None) and step.iterations >= next_point)
-            if checked:
-                before, next_point = clock(), step.iterations * (1 + (run.pace or 0.6) / 2)
+            if due := step.iterations > next_point:
+                next_point = step.iterations * (1.02 if watcher.replay else 1.25)
+            if checked := step.worth_checking or spent or late or (due and gap is not None):
                 if check(step):
                     return solved
-                result.watching_seconds += 0.0 if needed else clock() - before
+            elif due and onlooker:
+                before = clock()
+                certificate = certify(problem, step.beta, onlooker, tol, solver.drops_bias)
+                result.watching_seconds += clock() - before
+                record(step, step.beta.copy(), certificate)
             if spent or late:
                 return Status.OUT_OF_ITERATIONS if spent else Status.OUT_OF_TIME
             monitor.checkpoint()

@@ -66,7 +66,7 @@ class KSVM(Factorising):
         lower, upper, linear = problem.lower, problem.upper, problem.linear
         # σ trades β's scale against the gradient's; the constants were measured.
         sigma = 0.7 * np.abs(linear).mean() / (upper - lower).mean()
-        sigma = max(sigma * K.matrix.diagonal().mean() ** 0.25, 1e-9 * gram.magnitude)
+        sigma = max(sigma * (abs(K.matrix.diagonal().mean()) or 1.0) ** 0.25, 1e-9 * gram.magnitude)
         factor = K.plus(sigma)
         ones = factor.solve(np.ones(problem.size))
         s, anderson = run.gradient.beta.copy(), Anderson(problem.size)
@@ -74,7 +74,7 @@ class KSVM(Factorising):
             z = np.clip(s, lower, upper)
             x = factor.solve(sigma * (2 * z - s) - linear)
             s = anderson.next(s, x - ones * (x.sum() / ones.sum()) - z)
-            if step % 10 == 0 or step == run.budget or (run.pace and step < 10):
+            if step % 10 == 0 or step == run.budget or (run.traced and step < 10):
                 beta = problem.nearest_feasible(np.clip(s, lower, upper))
                 yield Step(beta, step, worth_checking=step % (10 if step < 200 else 50) == 0)
 

@@ -39,13 +39,15 @@ def working_set(g: Array, beta: Array, lower: Array, upper: Array, kept: Array, 
 class Shrinking:
     """`dense` is the most variables for which the block is formed: of the whole problem, and of a
     shrunk one. `quadratic` says that a step of `improve` reads the whole block, not two rows.
+    `polish` takes the same arguments, after steps that left the block unsolved.
     """
 
     def __init__(
         self, problem: DualProblem, run: Run, improve: Improve, dense: tuple[int, int] | None = None,
-        quadratic: bool = False,
+        quadratic: bool = False, polish: Callable[..., None] | None = None,
     ) -> None:  # fmt: skip
         self.problem, self.run, self.improve, self.quadratic = problem, run, improve, quadratic
+        self.polish = polish
         self.dense = dense or (problem.size, problem.size)
         self.beta, self.steps = run.gradient.beta.copy(), 0
 
@@ -73,6 +75,23 @@ class Shrinking:
             for _ in self._level(index, gradient, ROUGH * np.abs(problem.linear).mean(), self.dense[0]):
                 yield Step(self.beta, self.steps, worth_checking=False)
 
+    def _improve(
+        self, index: Array, K: Array, g: Array, beta: Array, lower: Array, upper: Array, tol: float,
+        wanted: int,
+    ) -> Iterator[None]:  # fmt: skip
+        began, goal = self.steps, self.steps + self.run.stride(self.steps, wanted)
+        sliced = self.run.traced and not self.quadratic  # pair steps have no memory to disturb
+        while True:
+            steps = min(goal - self.steps, self.steps // 3 + 1) if sliced else goal - self.steps
+            taken = self.improve(K, g, beta, lower, upper, tol, steps)
+            self.steps += taken
+            if self.steps == goal and self.polish:
+                self.polish(K, g, beta, lower, upper, tol, goal - began)
+            self.beta[index] = beta
+            if taken < steps or self.steps == goal:
+                return
+            yield None
+
     def _level(self, index: Array, gradient: Gradient, tol: float, dense: int) -> Iterator[None]:
         gram, size = gradient.gram, len(index)
         lower, upper = self.problem.lower[index], self.problem.upper[index]
@@ -98,16 +117,13 @@ class Shrinking:
                     gradient.gram = gram = StoredGram(block, gram.magnitude)
                 wanted = 25 + 10_000 // size if self.quadratic else max(size, 80_000 // size)
                 wanted = min(wanted, int(CHUNK_WORK / size ** (1 + self.quadratic)) + 2)
-                steps = self.run.stride(self.steps, wanted)
-                self.steps += self.improve(block, g.copy(), beta, lower, upper, tol, steps)
-                self.beta[index] = beta
+                yield from self._improve(index, block, g.copy(), beta, lower, upper, tol, wanted)
             else:
                 chosen = working_set(g, beta, lower, upper, kept, WORKING_SET)
                 part_beta, low, high = beta[chosen], lower[chosen], upper[chosen]
-                self.steps += self.improve(
-                    gram.block(chosen, chosen), g[chosen], part_beta, low, high,
-                    max(0.5 * tol, ROUND * violation), self.run.stride(self.steps, 4 * WORKING_SET),
+                yield from self._improve(
+                    index[chosen], gram.block(chosen, chosen), g[chosen], part_beta, low, high,
+                    max(0.5 * tol, ROUND * violation), 4 * WORKING_SET,
                 )  # fmt: skip
-                self.beta[index[chosen]] = part_beta
                 kept = chosen[(part_beta > low) & (part_beta < high)][-2 * WORKING_SET // 3 :]
             yield None

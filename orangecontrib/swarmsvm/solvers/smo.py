@@ -22,11 +22,11 @@ class SMO(Solver):
     def default_budget(self, variables: int) -> int:
         return 4 * super().default_budget(variables)
 
-    def iterate(self, problem: DualProblem, run: Run) -> Iterator[Step]:
-        def improve(*block_problem: Any) -> int:
-            return loops.pairs.smo(*block_problem, self.second_order)
+    def pair_steps(self, *block_problem: Any) -> int:
+        return loops.pairs.smo(*block_problem, self.second_order)
 
-        return iter(Shrinking(problem, run, improve))
+    def iterate(self, problem: DualProblem, run: Run) -> Iterator[Step]:
+        return iter(Shrinking(problem, run, self.pair_steps))
 
 
 @dataclass(frozen=True, kw_only=True)

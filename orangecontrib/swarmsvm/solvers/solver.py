@@ -45,12 +45,13 @@ class Run:
     seed: int
     budget: int
     gradient: Gradient  # its `beta` is the starting point
-    pace: float  # if set, yield after every `pace` times the iterations so far
+    traced: bool  # a curve is being drawn, which must not change the path that a solver takes
+    replayed: bool  # every small step is being kept, which may
 
     def stride(self, done: int, wanted: int) -> int:
         """How many iterations to take before yielding."""
-        if self.pace:
-            wanted = min(wanted, int(done * self.pace) + 1)
+        if self.replayed:
+            wanted = min(wanted, done // 25 + 1)
         return max(min(wanted, self.budget - done), 1)
 
 

@@ -127,6 +127,7 @@ class SwarmWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
                 return work()
 
         self.start(task)
+        self.task.watcher.done.connect(self.task.deleteLater)  # Orange would keep it, and its result
         self.stop_button.setEnabled(True)
         if solver and not is_warm(solver):
             self.sentence.setText(PREPARING)

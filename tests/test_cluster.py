@@ -1,0 +1,76 @@
+"""A scheduler and two workers on loopback, started as the docs say."""
+
+import json
+import socket
+import subprocess
+import sys
+import time
+
+import joblib
+import numpy as np
+import pytest
+from helpers import blobs
+from Orange.data import Table
+
+from orangecontrib.swarmsvm import SVC, AutoSVC, cluster
+from orangecontrib.swarmsvm.evaluation import Contender, Dataset, Protocol, compare
+from orangecontrib.swarmsvm.learners import SVMLearner, contenders
+
+
+@pytest.fixture
+def dask(tmp_path):
+    from distributed import Client
+
+    def start(*arguments):
+        options = "--host", "127.0.0.1", "--no-dashboard", "--scheduler-file", str(card)
+        command = [sys.executable, "-m", "dask", *arguments, *options]
+        return subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL)
+
+    card = tmp_path / "scheduler.json"
+    processes = [start("scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0")]
+    processes += [start("worker", "--nthreads", "1", "--no-nanny") for _ in range(2)]
+    try:
+        deadline = time.monotonic() + 120
+        while not (card.exists() and card.read_text().endswith("}")) and time.monotonic() < deadline:
+            time.sleep(0.1)
+        address = json.loads(card.read_text())["address"]
+        with Client(address, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=120)
+            yield address, client, processes
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_results_equal_the_local_ones_even_if_a_worker_is_lost(dask):
+    address, client, processes = dask
+    X, y = blobs(120)
+    with cluster(address):
+        remote = AutoSVC(effort="quick").fit(X, y)
+    np.testing.assert_array_equal(remote.predict_proba(X), AutoSVC(effort="quick").fit(X, y).predict_proba(X))
+    assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) >= 30
+
+    for data, rival in (
+        (contenders.dataset_of("iris", Table("iris")), contenders.OrangeContender("learner", SVMLearner())),
+        (Dataset.of("blobs", X, y), Contender("estimator", SVC())),
+    ):
+        with cluster(address):
+            remote = compare([data], [rival], Protocol(folds=12), on_run=lambda _: processes[-1].kill())
+        local = compare([data], [rival], Protocol(folds=12))
+        assert [run.scores for run in remote.of(rival)] == [run.scores for run in local.of(rival)]
+        assert all(run.solved for run in remote.runs)
+
+
+def test_an_unreachable_scheduler_gives_a_message():
+    with socket.socket() as ours:  # bound, so that no one else has the port, but not listening
+        ours.bind(("127.0.0.1", 0))
+        with cluster(f"tcp://127.0.0.1:{ours.getsockname()[1]}"), pytest.raises(ConnectionError, match="can't be reached"):
+            AutoSVC().fit(*blobs())
+
+
+def test_any_joblib_backend_gives_the_same_model():
+    X, y = blobs(100)
+    with joblib.parallel_config("threading", n_jobs=2):
+        through_joblib = AutoSVC(effort="quick").fit(X, y)
+    np.testing.assert_array_equal(through_joblib.predict_proba(X), AutoSVC(effort="quick").fit(X, y).predict_proba(X))

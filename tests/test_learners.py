@@ -1,0 +1,101 @@
+import numpy as np
+import pytest
+from helpers import ALL, blobs, brief, table
+from Orange import preprocess
+from Orange.classification import CalibratedLearner, TreeLearner
+from Orange.data import Table
+from Orange.ensembles.stack import StackedFitter
+from Orange.evaluation import CA, R2, CrossValidation
+from sklearn import svm
+from sklearn.preprocessing import StandardScaler
+
+from orangecontrib.swarmsvm import kernels
+from orangecontrib.swarmsvm.learners import AutoSVMLearner, SVMLearner, tables
+
+
+def validated(data, learner, folds=5):
+    return CrossValidation(k=folds)(data, [learner], suppresses_exceptions=False)
+
+
+@pytest.mark.parametrize("learner", [SVMLearner(), AutoSVMLearner(effort="quick")], ids=repr)
+@pytest.mark.parametrize(("name", "least"), [("titanic", 0.78), ("heart_disease", 0.8), ("iris", 0.94), ("zoo", 0.88), ("housing", 0.8)])
+def test_defaults_are_good(learner, name, least):
+    assert (R2 if name == "housing" else CA)(validated(Table(name), learner))[0] >= least
+
+
+def test_the_learner_is_a_standardised_svc():
+    X, y = blobs()
+    X = X * [1, 10, 100, 1000] + 5
+    model, scaled = SVMLearner(probability=False)(table(X, y)), StandardScaler().fit_transform(X)
+    np.testing.assert_allclose(-model.machine.decisions(X)[:, 0], svm.SVC().fit(scaled, y).decision_function(scaled), atol=0.01)
+
+
+@pytest.mark.parametrize("step", [preprocess.Normalize(norm_type=preprocess.Normalize.NormalizeBySpan), preprocess.Scale(scale=preprocess.Scale.Span)])
+def test_no_second_scaling_after_preprocess(step):
+    data = Table("iris")
+    expected = SVMLearner(scaling="none")(step(data))(data, 1)
+    np.testing.assert_allclose(SVMLearner()(step(data))(data, 1), expected)
+    np.testing.assert_allclose(SVMLearner(preprocessors=[step])(data)(data, 1), expected)
+    assert not np.allclose(SVMLearner(preprocessors=[preprocess.Impute()])(data)(data, 1), expected)
+
+
+@pytest.mark.parametrize("name", ["heart_disease", "housing"])
+def test_coefficients_are_in_the_datas_units(name):
+    data = Table(name)
+    trained = SVMLearner(kernel="linear").train(data)
+    found, X = tables.coefficients(trained), trained.prepared.X
+    expected = trained.model(data) if name == "housing" else trained.model.machine.decisions(X)[:, 0]
+    np.testing.assert_allclose(found.X[0, 0] + X @ found.X[1:, 0], expected, atol=1e-7)
+    assert tables.coefficients(SVMLearner().train(data)) is None
+
+
+def test_margins_of_the_support_vectors():
+    vectors = tables.support_vectors(SVMLearner().train(Table("heart_disease")))
+    alpha, margin = vectors.get_column("α"), vectors.get_column("Margin")
+    np.testing.assert_allclose(margin[alpha < 1], 1, atol=2e-3)
+    assert (margin[alpha == 1] < 1.002).all()
+
+
+def test_a_kernel_on_named_features():
+    data = Table("heart_disease")
+    chosen = SVMLearner(kernel=kernels.RBF().on(["chest pain", "age"]))(data)(data, 1)
+    part = data[:, ["age", "chest pain", data.domain.class_var]]
+    assert np.abs(chosen - SVMLearner()(part)(part, 1)).mean() < 0.03
+    with pytest.raises(ValueError, match="'height', which the data lacks"):
+        SVMLearner(kernel=kernels.RBF().on(["height"]))(data)
+
+
+def test_class_weights_by_name():
+    data = Table("iris")[50:]
+    assert (SVMLearner(class_weight={"Iris-virginica": 50})(data)(data) == 2).mean() > 0.53
+
+
+@pytest.mark.parametrize("learner", [SVMLearner(), AutoSVMLearner(evaluations=8)], ids=repr)
+def test_inside_oranges_meta_learners(learner):
+    data = Table("heart_disease")
+    for wrapped in (CalibratedLearner(learner), StackedFitter([learner, TreeLearner()], k=2)):
+        assert np.mean(wrapped(data)(data) == data.Y) > 0.8
+    assert learner(data)(data[0]) in (0, 1)
+
+
+def test_permutation_plot():
+    from Orange.widgets.evaluate.owpermutationplot import permutation
+
+    scores = permutation(Table("heart_disease"), SVMLearner(), 2)
+    assert scores[2][0] > 0.85 > 0.65 > max(scores[2][1:])
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_parameter_fitter(name):
+    from Orange.widgets.evaluate.owparameterfitter import _search
+
+    learner = SVMLearner(solver=brief(name))
+    for parameter in learner.fitted_parameters:
+        (_, low), (_, high) = _search(table(*blobs(42)), learner, parameter, learner.params, [-4, 4])[0]
+        assert low != high
+
+
+def test_progress_reaches_the_callback():
+    seen = []
+    SVMLearner()(Table("iris"), progress_callback=seen.append)
+    assert seen and min(seen) >= 0 and max(seen) == pytest.approx(1)
