@@ -82,7 +82,7 @@ def test_permutation_plot():
     from Orange.widgets.evaluate.owpermutationplot import permutation
 
     scores = permutation(Table("heart_disease"), SVMLearner(), 2)
-    assert scores[2][0] > 0.85 > 0.65 > max(scores[2][1:])
+    assert scores[4][0] > 0.85 > 0.65 > max(scores[4][1:])
 
 
 @pytest.mark.parametrize("name", ALL)

@@ -1,0 +1,92 @@
+"""Saves a workflow with every widget, and a model from every learner widget, for the format in force.
+
+Run it once for each new format version. The files of a released version never change.
+"""
+
+import json
+import pickle
+from pathlib import Path
+from typing import Any
+
+import canvas
+from make_tutorials import Sheet
+
+TESTS = Path(__file__).parent.parent / "tests"
+
+
+def _other_value(spec: Any) -> Any:
+    """Not the default, so that a lost setting shows."""
+    if spec.choices is not None:
+        return list(spec.choices)[min(1, len(spec.choices) - 1)]
+    if isinstance(spec.default, bool):
+        return not spec.default
+    return (spec.default or 20) * (1 if spec.whole else 2.0) + spec.whole
+
+
+def workflow(path: Path) -> None:
+    from orangecanvas.utils import name_lookup
+
+    from orangecontrib.swarmsvm import kernels
+    from orangecontrib.swarmsvm.widgets.common.terms import rows_of
+
+    kernel = 0.5 * kernels.RBF(2).on(["a"]) * kernels.Linear() - kernels.DistanceSubstitution("cosine")
+    own = {
+        "Kernel Builder": {"terms": rows_of(kernel)},
+        "SVM Explorer": {"features": ["a", "b"], "cost_notch": 4, "width_notch": -3, "selection": [1, 5]},
+        "SVM Evaluation": {"chosen_data": 1},
+    }
+    sheet = Sheet("Every widget", "Each has other settings than its defaults.")
+    for place, found in enumerate(canvas.registry().widgets("Swarm SVM")):
+        options = name_lookup(found.qualified_name).options()
+        values = {name: _other_value(spec) for name, spec in options.items()}
+        sheet.node(found.name, place % 4, place // 4, **values | own.get(found.name, {}))
+    sheet.save(path)
+
+
+def fixture_tables() -> dict[str, Any]:
+    """From formulas, so that they are the same under every version of NumPy."""
+    import numpy as np
+    from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
+
+    X = np.round(np.sin(np.arange(90.0).reshape(30, 3) ** 2), 3)
+    numeric, signal = [ContinuousVariable(name) for name in "abc"], X[:, 0] + X[:, 1] ** 2
+    kind, label = DiscreteVariable("kind", list("xyz")), DiscreteVariable("label", list("pqr"))
+    mixed = np.column_stack([np.where(X > 0.99, np.nan, X), np.arange(30) % 3])
+    return {
+        "classes": Table.from_numpy(Domain(numeric, label), X, np.digitize(signal, [0, 1]) * 1.0),
+        "mixed": Table.from_numpy(Domain([*numeric, kind], label), mixed, 2.0 * (signal > 0.5)),
+        "numbers": Table.from_numpy(Domain(numeric, ContinuousVariable("price")), X.copy(), 100 * signal),
+    }
+
+
+def models() -> dict[str, Any]:
+    from Orange.distance import Manhattan
+
+    from orangecontrib.swarmsvm import kernels, solvers
+    from orangecontrib.swarmsvm.learners import AutoSVMLearner, SVMLearner, matrix_kernel
+
+    rows = fixture_tables()
+    every_kind = sum(kind() for name, kind in kernels.algebra.KINDS.items() if name != "matrix")
+    learners = {f"{name}.classes": SVMLearner(solver=name) for name in solvers.SOLVERS} | {
+        "auto.mixed": AutoSVMLearner(effort="quick"),
+        "auto.numbers": AutoSVMLearner(effort="quick"),
+        "every-kernel.mixed": SVMLearner(kernel=every_kind + kernels.RBF(scaling="rank") * kernels.RBF(scaling="whitened")),
+        "linear.numbers": SVMLearner(kernel="linear"),
+        "matrix.classes": SVMLearner(kernel=matrix_kernel(Manhattan(rows["classes"]))[0]),
+    }
+    trained = {name: (learner(data := rows[name.split(".")[1]]), data) for name, learner in learners.items()}
+    return {name: (model, model(data, int(data.domain.has_discrete_class))) for name, (model, data) in trained.items()}
+
+
+if __name__ == "__main__":
+    canvas.isolate()
+    from orangecontrib.swarmsvm.base.storage import FORMAT_VERSION
+
+    folder = TESTS / "fixtures" / f"v{FORMAT_VERSION}"
+    folder.mkdir(parents=True)
+    workflow(folder / "every-widget.ows")
+    saved = models()
+    for title, (model, _) in saved.items():
+        (folder / f"{title}.pkcls").write_bytes(pickle.dumps(model, 4))
+    expected = {title: predicted.round(10).tolist() for title, (_, predicted) in saved.items()}
+    (folder / "predictions.json").write_text(json.dumps(expected))
