@@ -82,7 +82,7 @@ def evaluation(bench: Bench) -> None:
     driven.it.show()
     began = time.process_time()
     for key in range(10):
-        driven.send("Data", generated(150 + 30 * key, 5, seed=key), key, wait=False)
+        driven.send("Data", generated(300 + 80 * key, 10, seed=key), key, wait=False)
     freeze, used = longest_freeze(driven, 3600), time.process_time() - began
     runs = driven.it.comparison.runs
     row(f"SVM Evaluation, {len(runs):,} runs: longest freeze (ms)", round(freeze))

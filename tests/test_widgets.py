@@ -145,7 +145,7 @@ def test_kernel_builder_on_a_matrix(widget):
 
 
 def shown_text(evaluation):
-    grid = evaluation.it.grid.cells
+    grid = evaluation.it.grid
     return " ".join([evaluation.sentence, *(cell for row in grid.rows for cell in row)]).lower()
 
 

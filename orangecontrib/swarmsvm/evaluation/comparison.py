@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -65,6 +66,11 @@ def compare(
         with Jobs((datasets, contenders, protocol, time_limit)) as pool:
             pool.map(run_one, jobs, finished)
     return Comparison(datasets, contenders, protocol, runs)
+
+
+def _deviation(values: list[float]) -> float:
+    mean = fmean(values)
+    return (sum((x - mean) ** 2 for x in values) / max(len(values) - 1, 1)) ** 0.5
 
 
 def solver_figures(run: Run) -> dict[str, float]:
@@ -130,14 +136,12 @@ class Comparison:
         for run in good:
             for name, value in (run.scores | {"Fit time": run.seconds} | solver_figures(run)).items():
                 figures[name].append(value)
-        means = {name: float(np.mean(values)) for name, values in figures.items()}
+        means = {name: fmean(values) for name, values in figures.items()}
         if good:
             actual, predicted = (np.concatenate([getattr(r, n) for r in good]) for n in ("actual", "predicted"))
             given = [run.probabilities for run in good if run.probabilities is not None]
             means |= scores(actual, predicted, np.concatenate(given) if given else None, data.classes)
-        found: dict[str, Any] = {
-            name: (means[name], float(np.std(values, ddof=len(values) > 1))) for name, values in figures.items()
-        }
+        found: dict[str, Any] = {name: (means[name], _deviation(values)) for name, values in figures.items()}
         counts = Counter("solved" if run.solved else run.status for run in runs)
         found |= {name: counts[name.lower()] for name in COUNTS}
         return found | {"Reason": next((run.reason for run in runs if run.failed), "")}

@@ -19,6 +19,7 @@ from ..estimators.warm_up import warm_up_everything
 from ..solvers import Status
 
 FINISHED = "finished"  # the status of a learner that has no solver of ours to grade
+TRACED_FOLDS = 5  # enough for a mean curve, and tracing a small fit costs as much as the fit
 CLASS_MEASURES = ("Error", "Accuracy", "F1", "MCC", "AUC")
 REGRESSION_MEASURES = ("RMSE", "MAE", "R²")
 
@@ -172,10 +173,11 @@ def run_one(
     datasets, contenders, protocol, time_limit = shared
     data = datasets[job.dataset]
     held = data.test if protocol.sampling == "test" and data.test else data
+    traced = job.fold < TRACED_FOLDS
     warm_up_everything()
     try:
         X, y = data.X[job.train], data.y[job.train]
-        with monitor.watching(monitor.Monitor(monitor.current().should_stop, trace=True)):
+        with monitor.watching(monitor.Monitor(monitor.current().should_stop, trace=traced)):
             began = clock()
             fitted = contenders[job.contender].fit(X, y, data.classes, time_limit)
             seconds = clock() - began
@@ -199,5 +201,5 @@ def run_one(
         if traces := getattr(ours, "traces_", None):
             found["seconds"] -= ours.tracing_seconds_
             found["solver_seconds"] = sum(trace[-1, 2] for trace in traces if len(trace))
-            found |= {"trace": traces[0], "alpha": ours.alpha_ if job.fold == 0 else None}
+            found |= {"trace": traces[0] if traced else None, "alpha": ours.alpha_ if job.fold == 0 else None}
     return job, found

@@ -245,7 +245,7 @@ class OWSVMEvaluation(SwarmWidget):
             text = draw(View(found, data, self.values(), self.plot, self.grid))
             self.sentence.setText(f"Running: {len(found.runs):,} runs so far. {text}" if self.task else text)
         self.plot.setVisible(bool(self.plot.plotItem.items))
-        self.grid.setVisible(bool(self.grid.cells.rows) or not self.plot.plotItem.items)
+        self.grid.setVisible(bool(self.grid.rows) or not self.plot.plotItem.items)
 
     def clear_result(self) -> None:
         self._refresher.stop()
@@ -258,7 +258,7 @@ class OWSVMEvaluation(SwarmWidget):
     @property
     def picture(self) -> Any:
         if self.plot.plotItem.items:
-            return self.splitter if self.grid.cells.rows else self.plot.plotItem
+            return self.splitter if self.grid.rows else self.plot.plotItem
         return self.grid.whole()
 
     def send_report(self) -> None:

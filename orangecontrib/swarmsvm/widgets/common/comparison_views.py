@@ -157,7 +157,7 @@ def convergence(view: View) -> str:
     if duals and (top := max(ends.values())) > 0:  # a swarm starts far below zero
         view.plot.setYRange(min(0, *ends.values()), top)
     pair = " for the first pair of classes" * (view.data.classes > 2)
-    return f"Mean curves on {view.data.name}{pair}. {'Highest' if duals else 'Closest'} at the end: {_best(list(ends), list(ends.values()), not duals)}."
+    return f"Mean curves over the first folds of {view.data.name}{pair}. {'Highest' if duals else 'Closest'} at the end: {_best(list(ends), list(ends.values()), not duals)}."
 
 
 def profiles(view: View) -> str:

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from AnyQt.QtCore import QAbstractTableModel, QModelIndex, QRectF, Qt
-from AnyQt.QtGui import QColor, QPalette
-from AnyQt.QtWidgets import QHeaderView, QTableView
+from AnyQt.QtCore import QRectF, Qt
+from AnyQt.QtGui import QColor, QPalette, QStandardItem, QStandardItemModel
+from AnyQt.QtWidgets import QTableView
 from Orange.widgets.visualize.utils.plotutils import PlotWidget
 
 from ...base.arrays import Array
@@ -114,59 +114,44 @@ class Plot(PlotWidget):
         self.getAxis(side).setTicks([list(zip(map(float, places), short, strict=True))])
 
 
-class _Cells(QAbstractTableModel):
-    def __init__(self) -> None:
-        super().__init__()
-        self.titles: Sequence[str] = []
-        self.rows: Sequence[Sequence[str]] = []
-        self.marked: set[tuple[int, int]] = set()
-
-    def rowCount(self, parent: QModelIndex | None = None) -> int:
-        return len(self.rows)
-
-    def columnCount(self, parent: QModelIndex | None = None) -> int:
-        return len(self.titles)
-
-    def headerData(self, section: int, orientation: Any, role: int = Qt.DisplayRole) -> Any:
-        return self.titles[section] if role == Qt.DisplayRole and orientation == Qt.Horizontal else None
-
-    def data(self, index: QModelIndex, role: int = Qt.DisplayRole) -> Any:
-        if role == Qt.BackgroundRole and (index.row(), index.column()) in self.marked:
-            return colour(1, 80)
-        text = self.rows[index.row()][index.column()]
-        if role == Qt.ToolTipRole and len(text) > 30:
-            return f"<p>{html.escape(text)}</p>"
-        return text if role == Qt.DisplayRole else None
-
-
 class Grid(QTableView):
     """A read-only table of text."""
 
     def __init__(self) -> None:
         super().__init__(wordWrap=False, alternatingRowColors=True)
-        self.cells = _Cells()
-        self.setModel(self.cells)
+        # Qt's own model: one written in Python would wait for the GIL at every cell.
+        self.setModel(QStandardItemModel(self))
+        self.setEditTriggers(QTableView.NoEditTriggers)
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
         self.horizontalHeader().setMaximumSectionSize(420)
         self.horizontalHeader().setMinimumSectionSize(24)
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.Interactive)
+        self.fill([], [])
 
     def fill(self, titles: Sequence[str], rows: Sequence[Sequence[str]], marked: Any = ()) -> None:
-        self.cells.beginResetModel()
-        self.cells.titles, self.cells.rows, self.cells.marked = titles, rows, set(marked)
-        self.cells.endResetModel()
+        """`marked` lists the (row, column) of cells to highlight."""
+        self.titles, self.rows, self._marked, model = titles, rows, marked, self.model()
+        model.clear()
+        model.setHorizontalHeaderLabels(titles)
+        for row in rows:
+            items = [QStandardItem(text) for text in row]
+            for item, text in zip(items, row, strict=True):
+                if len(text) > 30:
+                    item.setToolTip(f"<p>{html.escape(text)}</p>")
+            model.appendRow(items)
+        for place in marked:
+            model.item(*place).setBackground(colour(1, 80))
         self.resizeColumnsToContents()
 
     def report_to(self, widget: Any, title: str = "") -> None:
-        if self.cells.rows:
-            rows = [[html.escape(text) for text in row] for row in (self.cells.titles, *self.cells.rows)]
+        if self.rows:
+            rows = [[html.escape(text) for text in row] for row in (self.titles, *self.rows)]
             widget.report_table(title, rows, header_rows=1)
 
     def whole(self) -> "Grid":
         """A copy that is large enough to show every cell, for Save Image."""
         copy = Grid()
-        copy.fill(self.cells.titles, self.cells.rows, self.cells.marked)
+        copy.fill(self.titles, self.rows, self._marked)
         header = copy.horizontalHeader()
         copy.resize(header.length() + 4, copy.verticalHeader().length() + header.sizeHint().height() + 4)
         copy.setHorizontalScrollBarPolicy(Qt.ScrollBarAlwaysOff)
