@@ -28,6 +28,13 @@ def environment(name: str, extras: str, *more: str) -> str:
     folder = ROOT / name
     python = str(folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
     recipe = b"".join((ROOT / file).read_bytes() for file in ("pyproject.toml", "setup.py"))
+    # numba notices a change in a loop's own file, but not in the files that it calls.
+    loops = ROOT / "orangecontrib" / "swarmsvm" / "loops"
+    sources = [*loops.glob("*.py"), loops.parent / "base" / "codes.py"]
+    newest = max(source.stat().st_mtime for source in sources)
+    for compiled in loops.glob("__pycache__/*.nbi"):
+        if compiled.stat().st_mtime < newest:
+            compiled.unlink()
     stamp = folder / f"installed-{hashlib.sha256(recipe + extras.encode()).hexdigest()[:16]}"
     if not stamp.exists():
         print("Installing; the first time, this takes a few minutes.", flush=True)
@@ -46,10 +53,19 @@ def commands(action: str, arguments: list[str]) -> list[list[str]]:
     if action == "test":
         return [[environment(".venv", "qt,test"), *tests]]
     if action == "test-oldest":
-        return [[environment(".venv-oldest", "test", "PyQt5", "PyQtWebEngine", *oldest_requirements()), *tests]]
+        return [
+            [
+                environment(
+                    ".venv-oldest", "test", "PyQt5", "PyQtWebEngine", *oldest_requirements()
+                ),
+                *tests,
+            ]
+        ]
     if action == "lint":
         python = environment(".venv", "qt,lint")
-        return [[python, "-m", *tool.split()] for tool in ("ruff check", "ruff format --check", "mypy")]
+        return [
+            [python, "-m", *tool.split()] for tool in ("ruff check", "ruff format --check", "mypy")
+        ]
     raise SystemExit(__doc__)
 
 

@@ -16,12 +16,35 @@ from orangecontrib.swarmsvm import AutoSVC, AutoSVR
 from orangecontrib.swarmsvm.base.arrays import dense
 
 TUNED_ON = (
-    "credit", "diabetes", "ionosphere", "liver", "sonar", "musk", "wdbc", "haberman", "german.numer",
-    "splice", "wine", "page-blocks",
-)  # fmt: skip
-KEPT_OUT = ("lupus", "heart", "breast-cancer", "svmguide1", "svmguide3", "spambase", "digits", "iris")
+    "credit",
+    "diabetes",
+    "ionosphere",
+    "liver",
+    "sonar",
+    "musk",
+    "wdbc",
+    "haberman",
+    "german.numer",
+    "splice",
+    "wine",
+    "page-blocks",
+)
+KEPT_OUT = (
+    "lupus",
+    "heart",
+    "breast-cancer",
+    "svmguide1",
+    "svmguide3",
+    "spambase",
+    "digits",
+    "iris",
+)
 GRID = {"C": 2.0 ** np.arange(-5, 16, 2), "gamma": 2.0 ** np.arange(-15, 4, 2)}
-REGRESSION_GRID = {"C": 2.0 ** np.arange(-3, 10, 2), "gamma": 2.0 ** np.arange(-11, 2, 2), "epsilon": [0.01, 0.1, 0.3]}
+REGRESSION_GRID = {
+    "C": 2.0 ** np.arange(-3, 10, 2),
+    "gamma": 2.0 ** np.arange(-11, 2, 2),
+    "epsilon": [0.01, 0.1, 0.3],
+}
 THESIS_ACCURACY = (86.39, 76.96, 96.00, 72.68, 80.75, 94.73, 90.36)
 MOST_ROWS = 1000  # the grid's time sets this
 
@@ -49,7 +72,9 @@ class Optuna:
 
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         scaled = StandardScaler().fit_transform(X)
-        study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=0))
+        study = optuna.create_study(
+            direction="maximize", sampler=optuna.samplers.TPESampler(seed=0)
+        )
         study.optimize(accuracy, n_trials=100, n_jobs=2)
         return make_pipeline(StandardScaler(), svm.SVC(**study.best_params)).fit(X, y)
 
@@ -57,7 +82,9 @@ class Optuna:
 def held_out(model: Any, X: np.ndarray, y: np.ndarray, folds: int) -> tuple[float, float, float]:
     """Error (or RMSE), seconds a fit, and the model's own estimate of its score."""
     numeric, results = y.dtype.kind == "f", []
-    for train, test in (KFold if numeric else StratifiedKFold)(folds, shuffle=True, random_state=7).split(X, y):
+    for train, test in (KFold if numeric else StratifiedKFold)(
+        folds, shuffle=True, random_state=7
+    ).split(X, y):
         began = time.perf_counter()
         fitted = model.fit(X[train], y[train])
         seconds, predicted = time.perf_counter() - began, fitted.predict(X[test])
@@ -69,17 +96,29 @@ def held_out(model: Any, X: np.ndarray, y: np.ndarray, folds: int) -> tuple[floa
 
 def classification(folder: Path, folds: int) -> None:
     models = {"quick": AutoSVC(effort="quick"), "standard": AutoSVC(), "Optuna": Optuna()}
-    heading("Held-out error % and seconds", ["Set", "Grid", "s", *(t for m in models for t in (m, "s")), "Estimate − accuracy"])
+    heading(
+        "Held-out error % and seconds",
+        ["Set", "Grid", "s", *(t for m in models for t in (m, "s")), "Estimate − accuracy"],
+    )
     ratios, misses = {}, []
     for name in TUNED_ON + KEPT_OUT:
         X, y = rows_of(folder, name)
-        base, found = held_out(grid(), X, y, folds), [held_out(m, X, y, folds) for m in models.values()]
+        base, found = (
+            held_out(grid(), X, y, folds),
+            [held_out(m, X, y, folds) for m in models.values()],
+        )
         ratios[name] = [own[k] / base[k] for own in found for k in (0, 1)]
         misses.append(100 * (found[1][2] - 1 + found[1][0]))
-        row(name, *(x for error, seconds, _ in (base, *found) for x in (100 * error, seconds)), misses[-1])
+        row(
+            name,
+            *(x for error, seconds, _ in (base, *found) for x in (100 * error, seconds)),
+            misses[-1],
+        )
     for title, names in (("all", list(ratios)), ("kept out of tuning", KEPT_OUT)):
         means = [geometric_mean(column) for column in zip(*map(ratios.get, names), strict=True)]
-        row(f"**Ratio to the grid, {title}**", "", "", *means, float(np.mean(misses[-len(names) :])))
+        row(
+            f"**Ratio to the grid, {title}**", "", "", *means, float(np.mean(misses[-len(names) :]))
+        )
 
 
 def shuffled(folder: Path, _: int) -> None:
@@ -89,7 +128,16 @@ def shuffled(folder: Path, _: int) -> None:
         X, y = rows_of(folder, name)
         fits = [AutoSVC().fit(X, np.random.default_rng(seed).permutation(y)) for seed in range(5)]
         best = [np.nanmax([entry["score"] for entry in fit.history_]) for fit in fits]
-        found.append(100 * np.array([np.mean([f.estimated_score_ for f in fits]), np.mean(best), np.bincount(y).max() / len(y)]))
+        found.append(
+            100
+            * np.array(
+                [
+                    np.mean([f.estimated_score_ for f in fits]),
+                    np.mean(best),
+                    np.bincount(y).max() / len(y),
+                ]
+            )
+        )
         row(name, *found[-1])
     row("**Mean**", *np.mean(found, axis=0))
 
@@ -105,46 +153,79 @@ def regression(folder: Path, folds: int) -> None:
     ratios = []
     for name, (X, y) in sets.items():
         y = (y - y.mean()) / y.std()
-        base, ours = held_out(grid(svm.SVR(), REGRESSION_GRID), X, y, folds), held_out(AutoSVR(), X, y, folds)
+        base, ours = (
+            held_out(grid(svm.SVR(), REGRESSION_GRID), X, y, folds),
+            held_out(AutoSVR(), X, y, folds),
+        )
         ratios.append((ours[0] / base[0], ours[1] / base[1]))
         row(name, *base[:2], *ours[:2])
     row("**Ratio to the grid**", "", "", *map(geometric_mean, zip(*ratios, strict=True)))
 
 
 def thesis(folder: Path, _: int) -> None:
-    heading("Swarms at both levels, 20-fold accuracy %", ["Set", "Thesis", "Best candidate", "Corrected estimate", "Held out", "s"])
-    model, found = AutoSVC(space="thesis", inner="swarm", folds=20, evaluations=500), []
+    heading(
+        "Swarms at both levels, 20-fold accuracy %",
+        ["Set", "Thesis", "Best candidate", "Corrected estimate", "Held out", "s"],
+    )
+    model, found = AutoSVC(space="thesis", inner="swarm", folds=20, evaluations=300), []
     for name, published in zip(THESIS_SETS, THESIS_ACCURACY, strict=True):
         X, y = load(folder, name)
         began = time.perf_counter()
         best, estimate = model.fit(X, y).best_score_, model.estimated_score_
         seconds = time.perf_counter() - began
-        found.append((published, 100 * best, 100 * estimate, 100 - 100 * held_out(model, X, y, 3)[0], seconds))
+        found.append(
+            (
+                published,
+                100 * best,
+                100 * estimate,
+                100 - 100 * held_out(model, X, y, 3)[0],
+                seconds,
+            )
+        )
         row(name, *found[-1])
     row("**Mean**", *np.mean(found, axis=0))
 
 
 def selection(_: Path, folds: int) -> None:
-    heading("5 useful features among 100, 600 rows", ["Seed", "Useful kept", "Kept", "Error %", "Grid's error %"])
+    heading(
+        "5 useful features among 100, 600 rows",
+        ["Seed", "Useful kept", "Kept", "Error %", "Grid's error %"],
+    )
     for seed in range(4):
-        X, y = datasets.make_classification(600, 100, n_informative=5, n_redundant=0, shuffle=False, random_state=seed)
+        X, y = datasets.make_classification(
+            600, 100, n_informative=5, n_redundant=0, shuffle=False, random_state=seed
+        )
         model = AutoSVC(select_features=True)
         kept = model.fit(X, y).selected_features_
-        row(seed, int((kept < 5).sum()), len(kept), *(100 * held_out(m, X, y, folds)[0] for m in (model, grid())))
+        row(
+            seed,
+            int((kept < 5).sum()),
+            len(kept),
+            *(100 * held_out(m, X, y, folds)[0] for m in (model, grid())),
+        )
 
 
 def limited(_: Path, __: int) -> None:
-    heading("100,000 × 20 with a limit of 60 s", ["Noise", "s", "Estimate %", "Held out %", "Rows trained on %"])
+    heading(
+        "100,000 × 20 with a limit of 60 s",
+        ["Noise", "s", "Estimate %", "Held out %", "Rows trained on %"],
+    )
     for noise in (0.01, 0.3):
-        X, y = datasets.make_classification(110_000, 20, n_informative=10, flip_y=noise, random_state=0)
+        X, y = datasets.make_classification(
+            110_000, 20, n_informative=10, flip_y=noise, random_state=0
+        )
         began = time.perf_counter()
         model = AutoSVC(time_limit=60).fit(X[:100_000], y[:100_000])
         seconds, accuracy = time.perf_counter() - began, model.score(X[100_000:], y[100_000:])
-        row(noise, seconds, 100 * model.estimated_score_, 100 * accuracy, 100 * model.trained_share_)
+        row(
+            noise, seconds, 100 * model.estimated_score_, 100 * accuracy, 100 * model.trained_share_
+        )
 
 
 if __name__ == "__main__":
-    parts = {f.__name__: f for f in (classification, shuffled, regression, thesis, selection, limited)}
+    parts = {
+        f.__name__: f for f in (classification, shuffled, regression, thesis, selection, limited)
+    }
     given = arguments(__doc__, parts, folds=4)
     warnings.filterwarnings("ignore", "The least populated class")
     grid().fit(*datasets.load_iris(return_X_y=True))  # starts the workers

@@ -42,7 +42,11 @@ def load(folder: Path, name: str, scaling: str | None = None) -> tuple[Any, np.n
         y = y if y.dtype.kind == "f" else np.unique(y, return_inverse=True)[1]
     else:
         X, y = load_svmlight_file(str(path))
-        X.indices, X.indptr, y = X.indices.astype(np.int32), X.indptr.astype(np.int32), y.astype(int)
+        X.indices, X.indptr, y = (
+            X.indices.astype(np.int32),
+            X.indptr.astype(np.int32),
+            y.astype(int),
+        )
         X = X.toarray() if scaling else X
     scaler = {"standard": StandardScaler(), "range": MinMaxScaler((-1, 1))}.get(scaling or "")
     return (np.ascontiguousarray(scaler.fit_transform(X)) if scaler else X), y

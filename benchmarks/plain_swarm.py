@@ -34,7 +34,9 @@ def plain_predator_prey(X: np.ndarray, y: np.ndarray, gamma: float, seed: int = 
         for i in range(19):
             leader = values.argmax()
             own = bests[i] if i < 18 else x[leader]
-            v[i] = inertia * v[i] + 1.6 * (rng.random(size) * (own - x[i]) + rng.random(size) * (bests[leader] - x[i]))
+            v[i] = inertia * v[i] + 1.6 * (
+                rng.random(size) * (own - x[i]) + rng.random(size) * (bests[leader] - x[i])
+            )
             if i < 18:
                 scared = rng.random(size) < 0.0008 * np.exp(-np.abs(x[i] - x[18]))
                 v[i] = np.clip(v[i] + scared * rng.uniform(-1, 1, size), -1, 1)

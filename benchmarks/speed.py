@@ -29,20 +29,43 @@ summary: list[tuple[str, str, float, float, float]] = []
 
 def generated(rows: int, features: int, classes: int = 2) -> tuple[np.ndarray, np.ndarray]:
     X, y = datasets.make_classification(
-        rows, features, n_informative=min(max(features // 2, 2), 30), n_redundant=0, n_classes=classes,
-        flip_y=0.05, random_state=rows * features % 1009,
-    )  # fmt: skip
+        rows,
+        features,
+        n_informative=min(max(features // 2, 2), 30),
+        n_redundant=0,
+        n_classes=classes,
+        flip_y=0.05,
+        random_state=rows * features % 1009,
+    )
     return StandardScaler().fit_transform(X), y
 
 
 def rbf_cases(folder: Path) -> Iterator[Case]:
     for rows, features, C in (
-        (100, 8, 1), (300, 20, 10), (800, 2, 1000), (1500, 30, 0.1), (2000, 5000, 1), (4000, 12, 10), (5000, 400, 10),
-        (7000, 8, 1000), (12_000, 50, 1), (15_000, 16, 100), (25_000, 100, 0.1), (40_000, 10, 10), (60_000, 20, 1),
+        (100, 8, 1),
+        (300, 20, 10),
+        (800, 2, 1000),
+        (1500, 30, 0.1),
+        (2000, 5000, 1),
+        (4000, 12, 10),
+        (5000, 400, 10),
+        (7000, 8, 1000),
+        (12_000, 50, 1),
+        (15_000, 16, 100),
+        (25_000, 100, 0.1),
+        (40_000, 10, 10),
+        (60_000, 20, 1),
         (100_000, 6, 1),
-    ):  # fmt: skip
+    ):
         yield f"{rows:,} × {features}", *generated(rows, features), {"C": C}
-    for name, C in (("diabetes", 1), ("splice.t", 10), ("svmguide1", 1), ("spambase", 10), ("magic", 1), ("magic", 10)):
+    for name, C in (
+        ("diabetes", 1),
+        ("splice.t", 10),
+        ("svmguide1", 1),
+        ("spambase", 10),
+        ("magic", 1),
+        ("magic", 10),
+    ):
         yield name, *load(folder, name, "standard"), {"C": C}
 
 
@@ -55,9 +78,17 @@ def other_cases(folder: Path) -> dict[str, list[Case]]:
     return {
         "Other kernels": [
             ("linear 4,000 × 30", *generated(4000, 30), {"kernel": "linear", "C": 1}),
-            ("linear spambase", *load(folder, "spambase", "standard"), {"kernel": "linear", "C": 1}),
+            (
+                "linear spambase",
+                *load(folder, "spambase", "standard"),
+                {"kernel": "linear", "C": 1},
+            ),
             ("cubic 8,000 × 20", *generated(8000, 20), {"kernel": "poly", "coef0": 1, "C": 1}),
-            ("cubic magic", *load(folder, "magic", "standard"), {"kernel": "poly", "coef0": 1, "C": 1}),
+            (
+                "cubic magic",
+                *load(folder, "magic", "standard"),
+                {"kernel": "poly", "coef0": 1, "C": 1},
+            ),
         ],
         "Regression": [
             ("concrete", X, (y - y.mean()) / y.std(), {"C": 10, "epsilon": 0.1}),
@@ -75,26 +106,47 @@ def other_cases(folder: Path) -> dict[str, list[Case]]:
 
 
 def fit(module: Any, X: Any, y: np.ndarray, settings: dict[str, Any]) -> Any:
-    return (module.SVR if "epsilon" in settings else module.SVC)(cache_size=CACHE_MB, **settings).fit(X, y)
+    return (module.SVR if "epsilon" in settings else module.SVC)(
+        cache_size=CACHE_MB, **settings
+    ).fit(X, y)
 
 
 def dual_value(model: Any, y: np.ndarray, settings: dict[str, Any]) -> float:
     """Of a scikit-learn model, summed over its pairs of classes."""
-    coefficients = model.dual_coef_.toarray() if hasattr(model.dual_coef_, "toarray") else model.dual_coef_
+    coefficients = (
+        model.dual_coef_.toarray() if hasattr(model.dual_coef_, "toarray") else model.dual_coef_
+    )
     if "epsilon" in settings:
         parts = [(np.arange(len(model.support_)), coefficients[0])]
-        total = coefficients[0] @ y[model.support_] - settings["epsilon"] * np.abs(coefficients).sum()
+        total = (
+            coefficients[0] @ y[model.support_] - settings["epsilon"] * np.abs(coefficients).sum()
+        )
     else:
-        own, total = np.split(np.arange(len(model.support_)), model.n_support_.cumsum()[:-1]), np.abs(coefficients).sum()
+        own, total = (
+            np.split(np.arange(len(model.support_)), model.n_support_.cumsum()[:-1]),
+            np.abs(coefficients).sum(),
+        )
         parts = [
             (np.r_[own[a], own[b]], np.r_[coefficients[b - 1, own[a]], coefficients[a, own[b]]])
             for a, b in zip(*np.triu_indices(len(own), 1), strict=True)
         ]
-    kernel = partial(pairwise_kernels, metric=model.kernel, filter_params=True, gamma=model._gamma, degree=3, coef0=model.coef0)
+    kernel = partial(
+        pairwise_kernels,
+        metric=model.kernel,
+        filter_params=True,
+        gamma=model._gamma,
+        degree=3,
+        coef0=model.coef0,
+    )
     for rows, beta in parts:
         vectors = model.support_vectors_[rows]
         for start in range(0, len(rows), 2000):
-            total -= beta[start : start + 2000] @ kernel(vectors[start : start + 2000], vectors) @ beta / 2
+            total -= (
+                beta[start : start + 2000]
+                @ kernel(vectors[start : start + 2000], vectors)
+                @ beta
+                / 2
+            )
     return float(total)
 
 
@@ -106,30 +158,60 @@ def fits(title: str, cases: Any) -> np.ndarray:
     """Rows of: both ratios for fitting, both for predicting, and peak memory."""
     import sklearnex.svm as intelex
 
-    titles = ["Case", "C", "Our s", "× SVC", "× intelex", "Objective off by", "Predict × SVC", "× intelex", "Peak MB"]
+    titles = [
+        "Case",
+        "C",
+        "Our s",
+        "× SVC",
+        "× intelex",
+        "Objective off by",
+        "Predict × SVC",
+        "× intelex",
+        "Peak MB",
+    ]
     heading(title, titles)
     found = []
     for name, X, y, settings in cases:
-        (own, model), *peers = (timed(partial(fit, module, X, y, settings)) for module in (ours, svm, intelex))
+        (own, model), *peers = (
+            timed(partial(fit, module, X, y, settings)) for module in (ours, svm, intelex)
+        )
         memory = peak_megabytes(partial(fit, ours, X, y, settings))
         off = model.outcome_.dual / dual_value(peers[0][1], y, settings) - 1
         rows = X[np.arange(5000) % len(y)]
-        predicting = [timed(partial(m.predict, rows), 0.2)[0] for m in (model, peers[0][1], peers[1][1])]
-        found.append([*(seconds / own for seconds, _ in peers), *(t / predicting[0] for t in predicting[1:]), memory])
+        predicting = [
+            timed(partial(m.predict, rows), 0.2)[0] for m in (model, peers[0][1], peers[1][1])
+        ]
+        found.append(
+            [
+                *(seconds / own for seconds, _ in peers),
+                *(t / predicting[0] for t in predicting[1:]),
+                memory,
+            ]
+        )
         row(name, settings["C"], own, *found[-1][:2], f"{off:.0e}", *found[-1][2:4], round(memory))
     return np.array(found)
 
 
 def rbf(folder: Path) -> None:
     found = fits("RBF", rbf_cases(folder))
-    for column, names in enumerate((("RBF fit", "SVC"), ("RBF fit", "intelex"), ("Prediction", "SVC"), ("Prediction", "intelex"))):
+    for column, names in enumerate(
+        (
+            ("RBF fit", "SVC"),
+            ("RBF fit", "intelex"),
+            ("Prediction", "SVC"),
+            ("Prediction", "intelex"),
+        )
+    ):
         record(*names, list(found[:, column]), found[:, 4].max())
 
 
 def growth(_: Path) -> None:
     """From 300 to 60,000 rows at C = 1 and 10; each size is ten times the one two before it."""
     sizes = (300, 600, 3000, 6000, 30_000, 60_000)
-    found = fits("RBF by size, 10 features", [(f"{n:,}", *generated(n, 10), {"C": C}) for C in (1, 10) for n in sizes])
+    found = fits(
+        "RBF by size, 10 features",
+        [(f"{n:,}", *generated(n, 10), {"C": C}) for C in (1, 10) for n in sizes],
+    )
     for column, peer in enumerate(("SVC", "intelex")):
         record("RBF fit, 300 to 60,000 rows", peer, list(found[:, column]), found[:, 4].max())
 
@@ -147,22 +229,32 @@ def learner(_: Path) -> None:
 
     from orangecontrib.swarmsvm.learners import SVMLearner
 
-    heading("Learner with probabilities", ["Case", "Our s", "× Orange's SVM", "10-fold s", "× Orange's SVM"])
+    heading(
+        "Learner with probabilities",
+        ["Case", "Our s", "× Orange's SVM", "10-fold s", "× Orange's SVM"],
+    )
     ratios, rivals = [], (SVMLearner(), Stock(probability=True, max_iter=-1, cache_size=CACHE_MB))
     for rows, features in ((1000, 10), (2500, 30), (6000, 15), (12_000, 8)):
-        domain = Domain([ContinuousVariable(f"x{i}") for i in range(features)], DiscreteVariable("y", ("a", "b")))
+        domain = Domain(
+            [ContinuousVariable(f"x{i}") for i in range(features)],
+            DiscreteVariable("y", ("a", "b")),
+        )
         table = Table.from_numpy(domain, *generated(rows, features))
         once = [timed(partial(rival, table))[0] for rival in rivals]
         folded = [timed(partial(CrossValidation(k=10), table, [rival]))[0] for rival in rivals]
         ratios.append((once[1] / once[0], folded[1] / folded[0]))
         row(f"{rows:,} × {features}", once[0], ratios[-1][0], folded[0], ratios[-1][1])
     memory = peak_megabytes(partial(rivals[0], table))
-    for work, found in zip(("Learner", "10-fold Test and Score"), zip(*ratios, strict=True), strict=True):
+    for work, found in zip(
+        ("Learner", "10-fold Test and Score"), zip(*ratios, strict=True), strict=True
+    ):
         record(work, "Orange's SVM, uncapped", list(found), memory)
 
 
 def against(title: str, peer: str, cases: list[tuple[str, Callable[[], Any], Any, Any]]) -> None:
-    """Each case is a name, its data, our model and the peer's. The last 20,000 rows are held out."""
+    """Each case is a name, its data, our model and the peer's. The last 20,000 rows are held
+    out.
+    """
     heading(title, ["Case", "Our s", f"× {peer}", "Our accuracy %", "Theirs", "Peak MB"])
     ratios, most = [], 0.0
     for name, make, *models in cases:
@@ -171,7 +263,13 @@ def against(title: str, peer: str, cases: list[tuple[str, Callable[[], Any], Any
         memory = peak_megabytes(partial(models[0].fit, *training))
         own, theirs = (timed(partial(model.fit, *training))[0] for model in models)
         ratios.append(theirs / own)
-        row(name, own, ratios[-1], *(f"{100 * model.score(X[-20_000:], y[-20_000:]):.2f}" for model in models), round(memory))
+        row(
+            name,
+            own,
+            ratios[-1],
+            *(f"{100 * model.score(X[-20_000:], y[-20_000:]):.2f}" for model in models),
+            round(memory),
+        )
         most = max(most, memory)
     record(title, peer, ratios, most)
 
@@ -183,23 +281,47 @@ def words(rows: int) -> tuple[Any, np.ndarray]:
 
     rng = np.random.default_rng(0)
     columns = (20_000 ** rng.random(rows * 40)).astype(np.int32) - 1
-    X = normalize(csr_matrix((np.ones(len(columns)), (np.repeat(np.arange(rows, dtype=np.int32), 40), columns))))
+    X = normalize(
+        csr_matrix(
+            (np.ones(len(columns)), (np.repeat(np.arange(rows, dtype=np.int32), 40), columns))
+        )
+    )
     scores = X @ rng.normal(size=X.shape[1]) + rng.normal(0, 0.2, rows)
     return X, scores > np.median(scores)
 
 
 def linear(_: Path) -> None:
-    data = {f"{n:,} × {d}": partial(generated, n + 20_000, d) for n, d in ((100_000, 20), (200_000, 100), (1_000_000, 10))}
+    data = {
+        f"{n:,} × {d}": partial(generated, n + 20_000, d)
+        for n, d in ((100_000, 20), (200_000, 100), (1_000_000, 10))
+    }
     data["100,000 × 20,000, sparse"] = partial(words, 120_000)
-    against("Linear kernel", "LinearSVC", [(name, make, ours.SVC(kernel="linear"), svm.LinearSVC(loss="hinge")) for name, make in data.items()])
+    against(
+        "Linear kernel",
+        "LinearSVC",
+        [
+            (name, make, ours.SVC(kernel="linear"), svm.LinearSVC(loss="hinge"))
+            for name, make in data.items()
+        ],
+    )
 
 
 def large(_: Path) -> None:
     peer = make_pipeline(Nystroem(gamma=1 / 20, n_components=256, random_state=0), svm.LinearSVC())
-    against("Low rank", "Nystroem + LinearSVC", [("1,000,000 × 20", partial(generated, 1_020_000, 20), ours.SVC(), peer)])
+    against(
+        "Low rank",
+        "Nystroem + LinearSVC",
+        [("1,000,000 × 20", partial(generated, 1_020_000, 20), ours.SVC(), peer)],
+    )
     heading("Large fits", ["Case", "s", "Status", "Peak MB"])
     published = ours.solvers.named("sppo", published=True)
-    for name, rows, solver in (("exact", 10_000, "decomposition"), ("exact", 100_000, "decomposition"), ("sppo", 20_000, "sppo"), ("published sppo", 20_000, published), ("pso", 20_000, "pso")):
+    for name, rows, solver in (
+        ("exact", 10_000, "decomposition"),
+        ("exact", 100_000, "decomposition"),
+        ("sppo", 20_000, "sppo"),
+        ("published sppo", 20_000, published),
+        ("pso", 20_000, "pso"),
+    ):
         model, data, began = ours.SVC(solver=solver), generated(rows, 20), time.perf_counter()
         memory = peak_megabytes(partial(model.fit, *data))
         row(f"{name}, {rows:,} × 20", time.perf_counter() - began, model.status_, round(memory))
@@ -210,10 +332,18 @@ def swarm(folder: Path) -> None:
     ratios, model = [], ours.SVC(gamma=0.1, solver=ours.solvers.named("sppo", published=True))
     for name in ("sonar", "ionosphere", "musk", "diabetes", "svmguide3", "splice.t"):
         X, y = load(folder, name, "range")
-        own, (theirs, value) = timed(partial(model.fit, X, y))[0], timed(partial(plain_predator_prey, X, y, 0.1))
+        own, (theirs, value) = (
+            timed(partial(model.fit, X, y))[0],
+            timed(partial(plain_predator_prey, X, y, 0.1)),
+        )
         ratios.append(theirs / own)
         row(name, own, ratios[-1], model.outcome_.dual, value)
-    record("Published predator-prey trainer", "plain NumPy", ratios, peak_megabytes(partial(model.fit, X, y)))
+    record(
+        "Published predator-prey trainer",
+        "plain NumPy",
+        ratios,
+        peak_megabytes(partial(model.fit, X, y)),
+    )
 
 
 FIRST_FIT = """
@@ -232,11 +362,17 @@ def start_up(_: Path) -> None:
     with tempfile.TemporaryDirectory() as cache:
         for when in ("after an install", "later"):
             environment = os.environ | {"NUMBA_CACHE_DIR": cache}
-            row(when, float(subprocess.check_output([sys.executable, "-c", FIRST_FIT], env=environment)))
+            row(
+                when,
+                float(subprocess.check_output([sys.executable, "-c", FIRST_FIT], env=environment)),
+            )
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (rbf, growth, others, learner, linear, large, swarm, start_up)}
+    parts = {
+        part.__name__: part
+        for part in (rbf, growth, others, learner, linear, large, swarm, start_up)
+    }
     given = arguments(__doc__, parts)
     warnings.simplefilter("ignore")
     warm_up_everything()

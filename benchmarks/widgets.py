@@ -23,7 +23,9 @@ from orangecontrib.swarmsvm.learners import SVMLearner  # noqa: E402
 
 
 def generated(rows: int, features: int = 2, shape: str = "bello", seed: int = 0) -> Any:
-    return table(*Synthetic(shape=shape, rows=rows, features=features, noise=5, seed=seed).generate())
+    return table(
+        *Synthetic(shape=shape, rows=rows, features=features, noise=5, seed=seed).generate()
+    )
 
 
 def longest_freeze(driven: Driven, seconds: float) -> float:
@@ -52,14 +54,27 @@ def explorer(bench: Bench) -> None:
 
 
 def stopping(bench: Bench) -> None:
-    sizes = {"Fast SVM": 100_000, "Predator-Prey SVM": 20_000, "SMO SVM": 15_000, "Interior Point SVM": 8000, "Auto-SVM": 50_000, "Kernel Builder": 5000}
+    sizes = {
+        "Fast SVM": 100_000,
+        "Predator-Prey SVM": 20_000,
+        "SMO SVM": 15_000,
+        "Interior Point SVM": 8000,
+        "Auto-SVM": 50_000,
+        "Kernel Builder": 5000,
+    }
     for name, rows in sizes.items():
         driven, data = bench(name), generated(rows, 20)
         driven.it.show()
         driven.wait()
-        freeze, began = longest_freeze(driven.send("Data", data, wait=False), 2), time.perf_counter()
+        freeze, began = (
+            longest_freeze(driven.send("Data", data, wait=False), 2),
+            time.perf_counter(),
+        )
         driven.delete()  # waits for the worker
-        row(f"{name}, {rows:,} rows: longest freeze, then time to stop (ms)", f"{freeze:.0f}, {1000 * (time.perf_counter() - began):.0f}")
+        row(
+            f"{name}, {rows:,} rows: longest freeze, then time to stop (ms)",
+            f"{freeze:.0f}, {1000 * (time.perf_counter() - began):.0f}",
+        )
         time.sleep(1)
 
 
@@ -70,7 +85,10 @@ def refits(bench: Bench) -> None:
         for number in range(count):
             driven.edit("C", 1.0 + number % 7)
         found.append((process.memory_info().rss / 1e6, process.num_threads()))
-    row("Growth over 200 refits: MB, threads", f"{found[1][0] - found[0][0]:.1f}, {found[1][1] - found[0][1]}")
+    row(
+        "Growth over 200 refits: MB, threads",
+        f"{found[1][0] - found[0][0]:.1f}, {found[1][1] - found[0][1]}",
+    )
 
 
 def evaluation(bench: Bench) -> None:
@@ -86,7 +104,10 @@ def evaluation(bench: Bench) -> None:
     freeze, used = longest_freeze(driven, 3600), time.process_time() - began
     runs = driven.it.comparison.runs
     row(f"SVM Evaluation, {len(runs):,} runs: longest freeze (ms)", round(freeze))
-    row("Its processor time beyond the timed fits (%)", 100 * (used / sum(run.seconds for run in runs) - 1))
+    row(
+        "Its processor time beyond the timed fits (%)",
+        100 * (used / sum(run.seconds for run in runs) - 1),
+    )
 
 
 if __name__ == "__main__":

@@ -7,7 +7,14 @@ from hypothesis import HealthCheck, settings
 canvas.isolate()
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # test processes run side by side
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=25,
+    suppress_health_check=list(HealthCheck),
+)
 settings.load_profile("seeded")
 
 

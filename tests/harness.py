@@ -33,7 +33,9 @@ class Driven:
         return self.wait() if wait else self
 
     def edit(self, name, value, wait=True):
-        form = next(f for f in (self.it.form, getattr(self.it, "view_form", None)) if name in f.controls)
+        form = next(
+            f for f in (self.it.form, getattr(self.it, "view_form", None)) if name in f.controls
+        )
         form.edited.emit(name, value)
         return self.wait() if wait else self
 

@@ -31,7 +31,9 @@ def dask(tmp_path):
     processes += [start("worker", "--nthreads", "1", "--no-nanny") for _ in range(2)]
     try:
         deadline = time.monotonic() + 120
-        while not (card.exists() and card.read_text().endswith("}")) and time.monotonic() < deadline:
+        while (
+            not (card.exists() and card.read_text().endswith("}")) and time.monotonic() < deadline
+        ):
             time.sleep(0.1)
         address = json.loads(card.read_text())["address"]
         with Client(address, set_as_default=False) as client:
@@ -48,15 +50,22 @@ def test_results_equal_the_local_ones_even_if_a_worker_is_lost(dask):
     X, y = blobs(120)
     with cluster(address):
         remote = AutoSVC(effort="quick").fit(X, y)
-    np.testing.assert_array_equal(remote.predict_proba(X), AutoSVC(effort="quick").fit(X, y).predict_proba(X))
+    np.testing.assert_array_equal(
+        remote.predict_proba(X), AutoSVC(effort="quick").fit(X, y).predict_proba(X)
+    )
     assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) >= 30
 
     for data, rival in (
-        (contenders.dataset_of("iris", Table("iris")), contenders.OrangeContender("learner", SVMLearner())),
+        (
+            contenders.dataset_of("iris", Table("iris")),
+            contenders.OrangeContender("learner", SVMLearner()),
+        ),
         (Dataset.of("blobs", X, y), Contender("estimator", SVC())),
     ):
         with cluster(address):
-            remote = compare([data], [rival], Protocol(folds=12), on_run=lambda _: processes[-1].kill())
+            remote = compare(
+                [data], [rival], Protocol(folds=12), on_run=lambda _: processes[-1].kill()
+            )
         local = compare([data], [rival], Protocol(folds=12))
         assert [run.scores for run in remote.of(rival)] == [run.scores for run in local.of(rival)]
         assert all(run.solved for run in remote.runs)
@@ -65,7 +74,10 @@ def test_results_equal_the_local_ones_even_if_a_worker_is_lost(dask):
 def test_an_unreachable_scheduler_gives_a_message():
     with socket.socket() as ours:  # bound, so that no one else has the port, but not listening
         ours.bind(("127.0.0.1", 0))
-        with cluster(f"tcp://127.0.0.1:{ours.getsockname()[1]}"), pytest.raises(ConnectionError, match="can't be reached"):
+        with (
+            cluster(f"tcp://127.0.0.1:{ours.getsockname()[1]}"),
+            pytest.raises(ConnectionError, match="can't be reached"),
+        ):
             AutoSVC().fit(*blobs())
 
 
@@ -73,4 +85,6 @@ def test_any_joblib_backend_gives_the_same_model():
     X, y = blobs(100)
     with joblib.parallel_config("threading", n_jobs=2):
         through_joblib = AutoSVC(effort="quick").fit(X, y)
-    np.testing.assert_array_equal(through_joblib.predict_proba(X), AutoSVC(effort="quick").fit(X, y).predict_proba(X))
+    np.testing.assert_array_equal(
+        through_joblib.predict_proba(X), AutoSVC(effort="quick").fit(X, y).predict_proba(X)
+    )

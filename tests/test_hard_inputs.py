@@ -57,7 +57,11 @@ def test_timestamps_and_ids_lose_no_digits(name, storage):
     with_id = np.column_stack([X, np.arange(60) // 6 * 1e6])
     K = np.exp(-0.5 * cdist(with_id, with_id, "sqeuclidean"))
     expected = svm.SVC(kernel="precomputed", tol=1e-6).fit(K, y).decision_function(K)
-    np.testing.assert_allclose(SVC(gamma=0.5, solver=name).fit(storage(with_id), y).decision_function(with_id), expected, atol=0.02)
+    np.testing.assert_allclose(
+        SVC(gamma=0.5, solver=name).fit(storage(with_id), y).decision_function(with_id),
+        expected,
+        atol=0.02,
+    )
 
 
 @pytest.mark.parametrize("C", [1e-6, 1e6])
@@ -67,12 +71,19 @@ def test_extreme_costs_are_solved_or_reported(name, C):
     model = SVC(C=C, solver=brief(name), time_limit=2).fit(X, y)
     assert model.status_ == "optimal" or name != "decomposition"
     if model.status_ == "optimal":
-        np.testing.assert_allclose(model.decision_function(X), svm.SVC(C=C).fit(X, y).decision_function(X), atol=0.05, rtol=0.05)
+        np.testing.assert_allclose(
+            model.decision_function(X),
+            svm.SVC(C=C).fit(X, y).decision_function(X),
+            atol=0.05,
+            rtol=0.05,
+        )
     else:
         assert model.outcome_.advice
 
 
-@pytest.mark.parametrize("y", [[0, 1], [0, 0, 1], [0, 0, 1, 1], [0] * 9 + [1], [0, 0, 0, 1, 1, 1, 2]], ids=str)
+@pytest.mark.parametrize(
+    "y", [[0, 1], [0, 0, 1], [0, 0, 1, 1], [0] * 9 + [1], [0, 0, 0, 1, 1, 1, 2]], ids=str
+)
 def test_very_few_rows(learner, y):
     X = np.array(y)[:, None] * 3 + np.linspace(0, 0.5, len(y))[:, None]
     found = probabilities(learner(table(X, y)), table(X, y))
@@ -94,9 +105,15 @@ def test_noise_gives_the_class_shares(learner):
 @pytest.mark.parametrize("name", ALL)
 def test_balancing_shows_on_few_rows(name):
     rng = np.random.default_rng(3)
-    y, new = np.r_[np.zeros(34, int), np.ones(6, int)], table(rng.normal(1.2, 1, (200, 2)), [1] * 200)
+    y, new = (
+        np.r_[np.zeros(34, int), np.ones(6, int)],
+        table(rng.normal(1.2, 1, (200, 2)), [1] * 200),
+    )
     data = table(rng.normal(1.2 * y[:, None], 1, (40, 2)), y)
-    plain, balanced = (probabilities(SVMLearner(solver=brief(name), class_weight=w)(data), new) for w in (None, "balanced"))
+    plain, balanced = (
+        probabilities(SVMLearner(solver=brief(name), class_weight=w)(data), new)
+        for w in (None, "balanced")
+    )
     assert balanced.argmax(axis=1).mean() > plain.argmax(axis=1).mean() + 0.2
 
 
@@ -133,8 +150,12 @@ def test_gaps_are_filled_and_outputs_point_at_the_input(learner):
     places = np.searchsorted(data.ids, vectors.ids)
     np.testing.assert_array_equal(places, 3 + np.flatnonzero(trained.estimator.alpha_))
     np.testing.assert_array_equal(vectors.X, data.X[places])
-    filled = table(np.column_stack([X[:, :4], np.arange(60.0)]), y, ["a", "b"]).transform(data.domain)
-    np.testing.assert_array_equal(probabilities(trained.model, filled), probabilities(trained.model, data))
+    filled = table(np.column_stack([X[:, :4], np.arange(60.0)]), y, ["a", "b"]).transform(
+        data.domain
+    )
+    np.testing.assert_array_equal(
+        probabilities(trained.model, filled), probabilities(trained.model, data)
+    )
 
 
 def unusable_tables():
@@ -167,10 +188,17 @@ def test_words_beside_numbers_stay_sparse(learner):
     X, y = blobs(70)
     X = np.column_stack([X * 100 + 1e4, rng.poisson(0.03, (70, 400))])
     sparse, filled = learner(table(sp.csr_matrix(X), y)), learner(table(X, y))
-    assert all(member.vectors.nnz < 0.1 * np.prod(member.vectors.shape) for member in sparse.machine.members)
+    assert all(
+        member.vectors.nnz < 0.1 * np.prod(member.vectors.shape)
+        for member in sparse.machine.members
+    )
     assert all(member._rows.sparse is not None for member in sparse.machine.members)
     tolerance = 0.03 if sparse.outcome.solved else 0.2
-    np.testing.assert_allclose(probabilities(sparse, table(X, y)), probabilities(filled, table(sp.csr_matrix(X), y)), atol=tolerance)
+    np.testing.assert_allclose(
+        probabilities(sparse, table(X, y)),
+        probabilities(filled, table(sp.csr_matrix(X), y)),
+        atol=tolerance,
+    )
 
 
 def test_very_wide_tables(learner):
@@ -190,7 +218,9 @@ def test_new_data_in_another_shape(learner):
     shuffled = data.transform(Domain([*attributes[::-1], ContinuousVariable("extra")]))
     np.testing.assert_array_equal(probabilities(model, shuffled), probabilities(model, data))
     gender = DiscreteVariable("gender", ["other", "male", "female"])
-    unseen = data.transform(Domain([a for a in attributes if a.name != "gender"])).add_column(gender, np.zeros(80))
+    unseen = data.transform(Domain([a for a in attributes if a.name != "gender"])).add_column(
+        gender, np.zeros(80)
+    )
     assert probabilities(model, unseen).shape == (80, 2)
 
 
@@ -199,7 +229,9 @@ def test_a_diagonal_of_zeros_or_less_ends_with_a_status(name):
     X, y = blobs(40)
     for K in (cdist(X, X), -kernels.RBF()(X), np.zeros((40, 40))):
         for mode in ("auto", "as-is")[: 1 if brief(name).needs_convexity else 2]:
-            model = SVC(kernel="precomputed", solver=brief(name), indefinite=mode, probability=True).fit(K, y)
+            model = SVC(
+                kernel="precomputed", solver=brief(name), indefinite=mode, probability=True
+            ).fit(K, y)
             assert model.status_ != "failed"
             assert np.isfinite(model.predict_proba(K)).all()
 
@@ -246,6 +278,8 @@ except ValueError as error:
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces this cap")
 def test_under_a_memory_cap():
-    fitted, refused = subprocess.check_output([sys.executable, "-c", UNDER_A_CAP], text=True).splitlines()
+    fitted, refused = subprocess.check_output(
+        [sys.executable, "-c", UNDER_A_CAP], text=True
+    ).splitlines()
     assert fitted == "optimal"
     assert "needs 2.6 GB of memory" in refused

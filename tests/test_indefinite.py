@@ -36,7 +36,9 @@ def test_the_repair_for_many_rows_is_close_to_the_exact_one(monkeypatch, repair)
 def test_auto_beats_as_is_and_says_what_it_chose():
     X, y = blobs(600, 4, classes=3)
     kernel = kernels.RBF(0.2) - 2 * kernels.Linear()
-    auto, as_is = (SVC(kernel=kernel, indefinite=mode).fit(X[:300], y[:300]) for mode in ("auto", "as-is"))
+    auto, as_is = (
+        SVC(kernel=kernel, indefinite=mode).fit(X[:300], y[:300]) for mode in ("auto", "as-is")
+    )
     assert auto.score(X[300:], y[300:]) > as_is.score(X[300:], y[300:]) + 0.1
     assert "best in cross-validation" in str(auto.outcome_)
     assert as_is.status_ == "local optimum"

@@ -13,25 +13,45 @@ ROOT = Path(__file__).parent.parent
 TUTORIALS = sorted(path.name for path in (ROOT / "tutorials").glob("*.ows"))
 NEIGHBOUR = {
     "orangecontrib/neighbour/__init__.py": "NAME = 'Neighbour'",
-    "orangecontrib/neighbour/owone.py": "from Orange.widgets import widget\nclass OWOne(widget.OWWidget):\n    name = 'One'",
+    "orangecontrib/neighbour/owone.py": "from Orange.widgets import widget\n"
+    "class OWOne(widget.OWWidget):\n    name = 'One'",
     "neighbour-1.dist-info/METADATA": "Metadata-Version: 2.1\nName: neighbour\nVersion: 1",
-    "neighbour-1.dist-info/entry_points.txt": "[orange.widgets]\nNeighbour = orangecontrib.neighbour",
+    "neighbour-1.dist-info/entry_points.txt": "[orange.widgets]\n"
+    "Neighbour = orangecontrib.neighbour",
 }
 
 
 def pip(*arguments):
-    subprocess.run([sys.executable, "-m", "pip", *map(str, arguments), "-q", "--no-deps", "--no-build-isolation", "--no-index"], check=True)
+    subprocess.run(
+        [
+            sys.executable,
+            "-m",
+            "pip",
+            *map(str, arguments),
+            "-q",
+            "--no-deps",
+            "--no-build-isolation",
+            "--no-index",
+        ],
+        check=True,
+    )
 
 
 @pytest.mark.parametrize(("source", "count"), [("wheel", len(TUTORIALS)), ("git", 1)])
 def test_tutorials_help_and_icons_beside_another_add_on(tmp_path, source, count):
     copy, site = tmp_path / "source", tmp_path / "site"
-    shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "__pycache__", "build", "*.egg-info"))
+    shutil.copytree(
+        ROOT, copy, ignore=shutil.ignore_patterns(".*", "__pycache__", "build", "*.egg-info")
+    )
     if source == "wheel":
         pip("wheel", copy, "--wheel-dir", tmp_path)
         pip("install", next(tmp_path.glob("*.whl")), "--target", site)
     else:
-        for command in ("init -q", "add -A", "-c user.name=test -c user.email=test@example.invalid commit -qm test"):
+        for command in (
+            "init -q",
+            "add -A",
+            "-c user.name=test -c user.email=test@example.invalid commit -qm test",
+        ):
             subprocess.run(["git", *command.split()], cwd=copy, check=True)
         pip("install", f"git+{copy.as_uri()}", "--target", site)
     for name, text in NEIGHBOUR.items():
@@ -39,7 +59,9 @@ def test_tutorials_help_and_icons_beside_another_add_on(tmp_path, source, count)
         (site / name).write_text(text)
 
     command = [sys.executable, str(ROOT / "tools" / "check_install.py"), str(count)]
-    printed = subprocess.check_output(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}, text=True)
+    printed = subprocess.check_output(
+        command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}, text=True
+    )
     found = json.loads(printed.splitlines()[-1])
     assert found["errors"] == {name: [] for name in TUTORIALS[:count]}
     assert not found["network"]

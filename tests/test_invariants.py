@@ -15,7 +15,11 @@ seeds, classes = st.integers(0, 10_000), st.integers(2, 4)
 
 
 def classifier(name, **settings):
-    return AutoSVC(evaluations=12) if name == "auto" else SVC(solver=brief(name), probability=True, **settings)
+    return (
+        AutoSVC(evaluations=12)
+        if name == "auto"
+        else SVC(solver=brief(name), probability=True, **settings)
+    )
 
 
 @given(seeds, classes, st.sampled_from([*ALL, "auto"]), st.sampled_from([None, "balanced"]))
@@ -23,7 +27,9 @@ def test_weights_equal_repeated_rows(seed, count, name, class_weight):
     X, y = blobs(50, classes=count, seed=seed)
     copies = np.random.default_rng(seed).integers(0, 4, 50)
     weighted = classifier(name, class_weight=class_weight).fit(X, y, copies)
-    repeated = classifier(name, class_weight=class_weight).fit(X.repeat(copies, 0), y.repeat(copies))
+    repeated = classifier(name, class_weight=class_weight).fit(
+        X.repeat(copies, 0), y.repeat(copies)
+    )
     np.testing.assert_allclose(weighted.predict_proba(X), repeated.predict_proba(X), atol=1e-9)
     assert copies[weighted.support_].all()
 
@@ -37,7 +43,9 @@ def test_row_order_is_irrelevant(seed, name):
     np.testing.assert_array_equal(first.alpha_[order], second.alpha_)
     X, y = wave(50, seed)
     model = AutoSVR(evaluations=8) if name == "auto" else SVR(solver=brief(name))
-    np.testing.assert_array_equal(model.fit(X, y).predict(X), model.fit(X[order], y[order]).predict(X))
+    np.testing.assert_array_equal(
+        model.fit(X, y).predict(X), model.fit(X[order], y[order]).predict(X)
+    )
 
 
 @given(seeds, classes, st.sampled_from([*EXACT, "auto"]))
@@ -53,10 +61,14 @@ def test_sparse_equals_dense(seed, name, kernel):
     X[:, 2:] *= np.random.default_rng(seed).random((60, 28)) < 0.1
     model = SVC(solver=name, kernel=kernel, tol=1e-5)
     expected = model.fit(X, y).decision_function(X)
-    np.testing.assert_allclose(model.fit(sp.csr_matrix(X), y).decision_function(sp.coo_matrix(X)), expected, atol=1e-3)
+    np.testing.assert_allclose(
+        model.fit(sp.csr_matrix(X), y).decision_function(sp.coo_matrix(X)), expected, atol=1e-3
+    )
 
 
-@pytest.mark.parametrize("model", [SVC(probability=True), SVC(solver=brief("pso")), AutoSVC(effort="quick")], ids=repr)
+@pytest.mark.parametrize(
+    "model", [SVC(probability=True), SVC(solver=brief("pso")), AutoSVC(effort="quick")], ids=repr
+)
 def test_the_number_of_threads_is_irrelevant(monkeypatch, model):
     X, y = blobs(2400, 8, classes=4 if isinstance(model, AutoSVC) else 2)
     found = []

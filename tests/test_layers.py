@@ -6,7 +6,18 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parent.parent / "orangecontrib" / "swarmsvm"
-LAYERS = ["base", "loops", "kernels", "optimizers", "solvers", "estimators", "search", "evaluation", "learners", "widgets"]
+LAYERS = [
+    "base",
+    "loops",
+    "kernels",
+    "optimizers",
+    "solvers",
+    "estimators",
+    "search",
+    "evaluation",
+    "learners",
+    "widgets",
+]
 
 
 @pytest.mark.parametrize("layer", LAYERS)
@@ -15,12 +26,18 @@ def test_imports_point_one_way(layer):
         depth = len(path.relative_to(PACKAGE).parts)
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.level == depth:
-                used = [node.module.split(".")[0]] if node.module else [alias.name for alias in node.names]
+                used = (
+                    [node.module.split(".")[0]]
+                    if node.module
+                    else [alias.name for alias in node.names]
+                )
                 assert set(used) <= set(LAYERS[: LAYERS.index(layer)]), path
 
 
 def loaded_after(code):
-    listing = subprocess.check_output([sys.executable, "-c", f"{code}\nimport sys; print(*sys.modules)"], text=True)
+    listing = subprocess.check_output(
+        [sys.executable, "-c", f"{code}\nimport sys; print(*sys.modules)"], text=True
+    )
     return {name.split(".")[0] for name in listing.split()}
 
 
@@ -31,5 +48,7 @@ def test_the_core_needs_neither_orange_nor_qt():
 
 def test_discovery_doesnt_import_numba():
     names = [path.stem for path in (PACKAGE / "widgets").glob("ow*.py")]
-    loaded = loaded_after("\n".join(f"import orangecontrib.swarmsvm.widgets.{name}" for name in names))
+    loaded = loaded_after(
+        "\n".join(f"import orangecontrib.swarmsvm.widgets.{name}" for name in names)
+    )
     assert "Orange" in loaded and "numba" not in loaded

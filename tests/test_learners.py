@@ -18,7 +18,10 @@ def validated(data, learner, folds=5):
 
 
 @pytest.mark.parametrize("learner", [SVMLearner(), AutoSVMLearner(effort="quick")], ids=repr)
-@pytest.mark.parametrize(("name", "least"), [("titanic", 0.78), ("heart_disease", 0.8), ("iris", 0.94), ("zoo", 0.88), ("housing", 0.8)])
+@pytest.mark.parametrize(
+    ("name", "least"),
+    [("titanic", 0.78), ("heart_disease", 0.8), ("iris", 0.94), ("zoo", 0.88), ("housing", 0.8)],
+)
 def test_defaults_are_good(learner, name, least):
     assert (R2 if name == "housing" else CA)(validated(Table(name), learner))[0] >= least
 
@@ -27,10 +30,20 @@ def test_the_learner_is_a_standardised_svc():
     X, y = blobs()
     X = X * [1, 10, 100, 1000] + 5
     model, scaled = SVMLearner(probability=False)(table(X, y)), StandardScaler().fit_transform(X)
-    np.testing.assert_allclose(-model.machine.decisions(X)[:, 0], svm.SVC().fit(scaled, y).decision_function(scaled), atol=0.01)
+    np.testing.assert_allclose(
+        -model.machine.decisions(X)[:, 0],
+        svm.SVC().fit(scaled, y).decision_function(scaled),
+        atol=0.01,
+    )
 
 
-@pytest.mark.parametrize("step", [preprocess.Normalize(norm_type=preprocess.Normalize.NormalizeBySpan), preprocess.Scale(scale=preprocess.Scale.Span)])
+@pytest.mark.parametrize(
+    "step",
+    [
+        preprocess.Normalize(norm_type=preprocess.Normalize.NormalizeBySpan),
+        preprocess.Scale(scale=preprocess.Scale.Span),
+    ],
+)
 def test_no_second_scaling_after_preprocess(step):
     data = Table("iris")
     expected = SVMLearner(scaling="none")(step(data))(data, 1)
@@ -44,7 +57,9 @@ def test_coefficients_are_in_the_datas_units(name):
     data = Table(name)
     trained = SVMLearner(kernel="linear").train(data)
     found, X = tables.coefficients(trained), trained.prepared.X
-    expected = trained.model(data) if name == "housing" else trained.model.machine.decisions(X)[:, 0]
+    expected = (
+        trained.model(data) if name == "housing" else trained.model.machine.decisions(X)[:, 0]
+    )
     np.testing.assert_allclose(found.X[0, 0] + X @ found.X[1:, 0], expected, atol=1e-7)
     assert tables.coefficients(SVMLearner().train(data)) is None
 
@@ -91,7 +106,9 @@ def test_parameter_fitter(name):
 
     learner = SVMLearner(solver=brief(name))
     for parameter in learner.fitted_parameters:
-        (_, low), (_, high) = _search(table(*blobs(42)), learner, parameter, learner.params, [-4, 4])[0]
+        (_, low), (_, high) = _search(
+            table(*blobs(42)), learner, parameter, learner.params, [-4, 4]
+        )[0]
         assert low != high
 
 

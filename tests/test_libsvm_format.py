@@ -28,22 +28,33 @@ def read(folder, content, name="a1a"):
 def test_files_as_people_save_them(tmp_path, name):
     data = read(tmp_path, VARIANTS[name], name)
     assert data.is_sparse() and data.domain.class_var.values == ("-1", "1")
-    np.testing.assert_array_equal(data.X.toarray(), [[0.5, 0, 2], [0, 1.5, 0], [1, 0, 1], [-1, 2, 0]])
+    np.testing.assert_array_equal(
+        data.X.toarray(), [[0.5, 0, 2], [0, 1.5, 0], [1, 0, 1], [-1, 2, 0]]
+    )
     np.testing.assert_array_equal(data.Y, [1, 0, 1, 0])
 
 
 def test_a_narrower_test_file_with_one_class(tmp_path):
     model = SVMLearner(C=10)(read(tmp_path, CLEAN.encode()))
-    narrow, wide = (read(tmp_path, text) for text in (b"+1 1:1\n+1 2:2\n", b"+1 1:1 3:0\n-1 2:2 4:9\n"))
+    narrow, wide = (
+        read(tmp_path, text) for text in (b"+1 1:1\n+1 2:2\n", b"+1 1:1 3:0\n-1 2:2 4:9\n")
+    )
     np.testing.assert_allclose(model(narrow, 1), model(wide, 1))
     assert model(narrow)[1] == 0
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [(b"1 1:1\n1 2:x\n", "Line 2"), (b"1 1:1\n\n1 3:1 2:1\n", "Line 3.*sorted"), (b"a,b,c\n1,2,3\n", "Line 1"), (b"", "no rows"),
-     (b"1 1:1,5\n", "Line 1"), (b"1 999999999:1\n", "columns; the limit"), (b"1 99999999999999999999:1\n", "Line 1")],
-)  # fmt: skip
+    [
+        (b"1 1:1\n1 2:x\n", "Line 2"),
+        (b"1 1:1\n\n1 3:1 2:1\n", "Line 3.*sorted"),
+        (b"a,b,c\n1,2,3\n", "Line 1"),
+        (b"", "no rows"),
+        (b"1 1:1,5\n", "Line 1"),
+        (b"1 999999999:1\n", "columns; the limit"),
+        (b"1 99999999999999999999:1\n", "Line 1"),
+    ],
+)
 def test_malformed_files(tmp_path, text, cause):
     with pytest.raises(ValueError, match=cause):
         read(tmp_path, text)
@@ -67,6 +78,9 @@ def test_a_refusal_leaves_the_old_file(tmp_path):
 
 
 def test_other_formats_are_left_alone():
-    assert not any(isinstance(FileFormat.get_reader(f"x.{end}"), LibsvmFormat) for end in ("tab", "csv", "tab.gz"))
+    assert not any(
+        isinstance(FileFormat.get_reader(f"x.{end}"), LibsvmFormat)
+        for end in ("tab", "csv", "tab.gz")
+    )
     with pytest.raises(OSError):
         FileFormat.get_reader("notes.txt.bak")

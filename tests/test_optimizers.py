@@ -27,31 +27,52 @@ def test_budget_box_and_seed(method, budget, seed, dimensions):
     assert len(seen) == result.nfev == budget
     assert ((np.array(box)[:, 0] <= seen) & (seen <= np.array(box)[:, 1])).all()
     assert result.fun == min(np.cos(3 * x).sum() for x in seen)
-    batched = minimize(lambda X: np.cos(3 * X).sum(axis=1), box, method, budget, seed, vectorized=True)
+    batched = minimize(
+        lambda X: np.cos(3 * X).sum(axis=1), box, method, budget, seed, vectorized=True
+    )
     np.testing.assert_array_equal(batched.x, result.x)
 
 
 def test_the_predator_escapes_rastrigins_traps():
     f = FUNCTIONS["rastrigin"]
-    hunted, calm = (minimize(f, f.bounds(10), max_evaluations=80_000, predator=p, scouts=[], vectorized=True) for p in (True, False))
+    hunted, calm = (
+        minimize(f, f.bounds(10), max_evaluations=80_000, predator=p, scouts=[], vectorized=True)
+        for p in (True, False)
+    )
     assert hunted.fun < 1.1 < 5 < calm.fun
 
 
 def test_callback_scouts_and_nan():
     frames = []
-    result = minimize(lambda x: np.nan if x[0] < 0 else x[0], [(-1, 1)], scouts=["boundary"], callback=lambda r: frames.append(r) or r.nit == 3)
-    assert (result.nit, result.success, set(frames[0].marks)) == (3, False, {"predator", "boundary"})
+    result = minimize(
+        lambda x: np.nan if x[0] < 0 else x[0],
+        [(-1, 1)],
+        scouts=["boundary"],
+        callback=lambda r: frames.append(r) or r.nit == 3,
+    )
+    assert (result.nit, result.success, set(frames[0].marks)) == (
+        3,
+        False,
+        {"predator", "boundary"},
+    )
     assert result.fun >= 0
 
 
-@pytest.mark.parametrize("bad", [{"method": "sa"}, {"scouts": ["x"]}, {"bounds": [(1, 0)]}, {"bounds": [(0, np.inf)]}])
+@pytest.mark.parametrize(
+    "bad", [{"method": "sa"}, {"scouts": ["x"]}, {"bounds": [(1, 0)]}, {"bounds": [(0, np.inf)]}]
+)
 def test_bad_arguments(bad):
     with pytest.raises(ValueError, match="method|scout|bounds"):
         minimize(**{"fun": sum, "bounds": [(0, 1)], **bad})
 
 
 def test_the_functions_have_their_known_optima():
-    known = {"rosenbrock": (1, 0), "whitley": (1, 0), "schwefel": (420.968746, 0), "michalewicz": ((2.202906, 1.570796), -1.801303)}
+    known = {
+        "rosenbrock": (1, 0),
+        "whitley": (1, 0),
+        "schwefel": (420.968746, 0),
+        "michalewicz": ((2.202906, 1.570796), -1.801303),
+    }
     known |= {"shubert": ((-7.0835, 4.8580), -186.7309), "rana": (-514.0417, -512.7532)}
     assert len(FUNCTIONS) == 16
     for name, function in FUNCTIONS.items():

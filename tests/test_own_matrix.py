@@ -18,11 +18,23 @@ def test_a_matrix_of_distances_equals_the_kernel_on_features():
     kernel, rows = matrix_kernel(Euclidean(data))
     order = np.random.default_rng(0).permutation(80)
     train, test = rows[order[:50]], rows[order[50:]]
-    own, plain = (SVMLearner(kernel=k, scaling="none", probability=False)(train) for k in (kernel.replace(gamma=0.2), kernels.RBF(0.2)))
-    np.testing.assert_allclose(*(model.machine.decisions(model.encoded(test)) for model in (own, plain)), atol=0.01)
+    own, plain = (
+        SVMLearner(kernel=k, scaling="none", probability=False)(train)
+        for k in (kernel.replace(gamma=0.2), kernels.RBF(0.2))
+    )
+    np.testing.assert_allclose(
+        *(model.machine.decisions(model.encoded(test)) for model in (own, plain)), atol=0.01
+    )
 
 
-@pytest.mark.parametrize("make", [lambda k: SVMLearner(kernel=k), lambda k: SVMLearner(kernel=k + kernels.RBF()), lambda k: AutoSVMLearner(kernel=k, evaluations=6)])
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda k: SVMLearner(kernel=k),
+        lambda k: SVMLearner(kernel=k + kernels.RBF()),
+        lambda k: AutoSVMLearner(kernel=k, evaluations=6),
+    ],
+)
 def test_held_out_rows_and_labels_change_nothing(make):
     X, y = blobs(70)
     other_X, other_y = X.copy(), y.copy()
@@ -36,11 +48,16 @@ def test_held_out_rows_and_labels_change_nothing(make):
 
 def test_labels_in_a_matrix_file_are_enough(tmp_path):
     X, y = blobs(60)
-    lines = ["\t".join(["ab"[label], *map(str, row)]) for label, row in zip(y, cdist(X, X), strict=True)]
+    lines = [
+        "\t".join(["ab"[label], *map(str, row)]) for label, row in zip(y, cdist(X, X), strict=True)
+    ]
     (tmp_path / "own.dst").write_text("60 asymmetric row_labels\n" + "\n".join(lines))
     kernel, rows = matrix_kernel(DistMatrix.from_file(str(tmp_path / "own.dst")))
     np.testing.assert_array_equal(rows.Y, y)
-    assert CA(CrossValidation(k=3)(rows, [SVMLearner(kernel=kernel)], suppresses_exceptions=False))[0] > 0.85
+    assert (
+        CA(CrossValidation(k=3)(rows, [SVMLearner(kernel=kernel)], suppresses_exceptions=False))[0]
+        > 0.85
+    )
 
 
 def test_a_bare_matrix_takes_its_rows_from_the_data():
@@ -54,10 +71,14 @@ def test_rows_are_found_by_content_and_never_guessed():
     kernel, rows = matrix_kernel(Manhattan(data[:140]))
     model = pickle.loads(pickle.dumps(SVMLearner(kernel=kernel)(rows[::2])))
     expected, reloaded = model(rows, 1), Table("iris")
-    np.testing.assert_allclose(model(reloaded[:140].transform(Domain(data.domain.attributes)), 1), expected)
+    np.testing.assert_allclose(
+        model(reloaded[:140].transform(Domain(data.domain.attributes)), 1), expected
+    )
     with pytest.raises(ValueError, match="not in the kernel's matrix"):
         model(reloaded)
-    impostors = Table.from_numpy(data.domain, data.X[:5] + 0.05, data.Y[:5], ids=data.ids[:5].copy())
+    impostors = Table.from_numpy(
+        data.domain, data.X[:5] + 0.05, data.Y[:5], ids=data.ids[:5].copy()
+    )
     with pytest.raises(ValueError, match="5 of these 5 rows"):
         model(impostors)
 
@@ -65,11 +86,17 @@ def test_rows_are_found_by_content_and_never_guessed():
 def test_bad_matrices_name_the_cause():
     good = np.ones((3, 3)) - np.eye(3)
     lopsided, gap = good + np.triu(good), np.where(np.eye(3), np.nan, good)
-    for matrix, cause in ((lopsided, "not symmetric.*Average"), (gap, "NaN.*row 1, column 1"), (good[:2], "square")):
+    for matrix, cause in (
+        (lopsided, "not symmetric.*Average"),
+        (gap, "NaN.*row 1, column 1"),
+        (good[:2], "square"),
+    ):
         with pytest.raises(ValueError, match=cause):
             matrix_kernel(DistMatrix(matrix))
     with pytest.raises(ValueError, match="not symmetric"):
         SVC(kernel="precomputed").fit(lopsided, [0, 1, 1])
     with pytest.raises(ValueError, match="3 rows, but the data has 150"):
         matrix_kernel(DistMatrix(good), Table("iris"))
-    np.testing.assert_array_equal(matrix_kernel(DistMatrix(lopsided), average=True)[0].matrix, 1.5 * good)
+    np.testing.assert_array_equal(
+        matrix_kernel(DistMatrix(lopsided), average=True)[0].matrix, 1.5 * good
+    )

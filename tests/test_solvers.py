@@ -29,12 +29,19 @@ def test_contract(name, formulation, kernel):
     numeric, K = "epsilon" in extra, KERNELS[kernel](X)
     settings = {"C": 2, "kernel": kernel, "gamma": 0.4, **extra}
     settings |= {} if numeric else {"decision_function_shape": "ovo"}
-    ours, again = ((SVR if numeric else SVC)(solver=brief(name), **settings).fit(X, y, weights) for _ in range(2))
+    ours, again = (
+        (SVR if numeric else SVC)(solver=brief(name), **settings).fit(X, y, weights)
+        for _ in range(2)
+    )
     theirs = (svm.SVR if numeric else svm.SVC)(tol=1e-6, **settings).fit(X, y, weights)
     found, best = (dual_value(model, K, y if numeric else None) for model in (ours, theirs))
 
     np.testing.assert_array_equal(ours.dual_coef_, again.dual_coef_)
-    limit = 2 * (np.ones(len(y)) if weights is None else weights) * (1 if numeric else ours.class_weight_[y])
+    limit = (
+        2
+        * (np.ones(len(y)) if weights is None else weights)
+        * (1 if numeric else ours.class_weight_[y])
+    )
     assert (np.abs(ours.dual_coef_) <= limit[ours.support_] * (1 + 1e-12)).all()
     assert abs(ours.dual_coef_.sum()) < 1e-8
     assert found <= best * (1 + 1e-6)
@@ -60,11 +67,17 @@ def test_cancelling_budgets_and_deadlines(name):
             SVC(solver=name).fit(*blobs())
     late = solvers.solve(problem(), solver, unreachable, deadline=0)
     spent = solvers.solve(problem(), solver.replace(iterations=1), unreachable)
-    assert [s.status for s in (cancelled, late, spent)] == [Status.CANCELLED, Status.OUT_OF_TIME, Status.OUT_OF_ITERATIONS]
+    assert [s.status for s in (cancelled, late, spent)] == [
+        Status.CANCELLED,
+        Status.OUT_OF_TIME,
+        Status.OUT_OF_ITERATIONS,
+    ]
     assert all(solution.certificate.feasible for solution in (cancelled, late, spent))
 
 
-@pytest.mark.parametrize("name", [name for name in ALL if hasattr(solvers.named(name), "published")])
+@pytest.mark.parametrize(
+    "name", [name for name in ALL if hasattr(solvers.named(name), "published")]
+)
 def test_published_forms_tell_the_truth(name):
     best = solvers.solve(problem(60), solvers.named("smo"), 1e-8).certificate.dual
     found = solvers.solve(problem(60), solvers.named(name, published=True, iterations=2000))
@@ -77,8 +90,12 @@ def test_published_forms_tell_the_truth(name):
 
 def test_ksvm_as_published_misses_the_optimum():
     x, positive = np.array([-1.0, 1, 3]), np.array([False, True, True])
-    small = solvers.classification(StoredGram(np.outer(x, x) + np.eye(3)), positive, np.full(3, 10.0))
-    default, published = (solvers.solve(small, solvers.named("ksvm", published=p), 1e-6) for p in (False, True))
+    small = solvers.classification(
+        StoredGram(np.outer(x, x) + np.eye(3)), positive, np.full(3, 10.0)
+    )
+    default, published = (
+        solvers.solve(small, solvers.named("ksvm", published=p), 1e-6) for p in (False, True)
+    )
     np.testing.assert_allclose(np.abs(default.beta), [1 / 3, 1 / 3, 0], atol=1e-5)
     np.testing.assert_allclose(np.abs(published.beta), [7 / 12, 7 / 12, 0], atol=1e-3)
     assert (default.status, published.status) == (Status.OPTIMAL, Status.STALLED)
@@ -86,13 +103,19 @@ def test_ksvm_as_published_misses_the_optimum():
 
 def test_the_published_predator_prey_swarm_beats_the_other_populations():
     X, y = blobs(250, 8)
-    duals = {n: SVC(solver=solvers.named(n, published=True)).fit(X, y).outcome_.dual for n in ("sppo", "es", "pso")}
+    duals = {
+        n: SVC(solver=solvers.named(n, published=True)).fit(X, y).outcome_.dual
+        for n in ("sppo", "es", "pso")
+    }
     assert duals["sppo"] > duals["es"] > duals["pso"]
 
 
 @pytest.mark.parametrize("mutation", ["gaussian", "switching", "sparsity"])
 def test_every_mutation_makes_progress(mutation):
-    short, long = (solvers.solve(problem(60), solvers.named("es", mutation=mutation, iterations=n)) for n in (1, 300))
+    short, long = (
+        solvers.solve(problem(60), solvers.named("es", mutation=mutation, iterations=n))
+        for n in (1, 300)
+    )
     assert long.certificate.dual > short.certificate.dual
 
 
@@ -119,7 +142,10 @@ def sparse_words():
 def test_the_paths_for_larger_problems(data, settings):
     X, y = data()
     numeric, shared = "epsilon" in settings, {k: v for k, v in settings.items() if k != "solver"}
-    ours, theirs = (SVR if numeric else SVC)(**settings).fit(X, y), (svm.SVR if numeric else svm.SVC)(**shared).fit(X, y)
+    ours, theirs = (
+        (SVR if numeric else SVC)(**settings).fit(X, y),
+        (svm.SVR if numeric else svm.SVC)(**shared).fit(X, y),
+    )
     if not isinstance(theirs.dual_coef_, np.ndarray):
         theirs.dual_coef_ = theirs.dual_coef_.toarray()
     K = ours.kernel_(X)

@@ -21,11 +21,20 @@ from orangecontrib.swarmsvm.learners import AutoSVMLearner, SVMLearner
 VERSIONS = [Path(__file__).parent / "fixtures" / f"v{n + 1}" for n in range(storage.FORMAT_VERSION)]
 
 
-@pytest.mark.parametrize("path", [path for folder in VERSIONS for path in sorted(folder.glob("*.pkcls"))], ids=lambda p: p.stem)
+@pytest.mark.parametrize(
+    "path",
+    [path for folder in VERSIONS for path in sorted(folder.glob("*.pkcls"))],
+    ids=lambda p: p.stem,
+)
 def test_saved_models_predict_the_same(path):
-    data, expected = fixture_tables()[path.suffixes[0][1:]], json.loads((path.parent / "predictions.json").read_text())
+    data, expected = (
+        fixture_tables()[path.suffixes[0][1:]],
+        json.loads((path.parent / "predictions.json").read_text()),
+    )
     model = pickle.loads(path.read_bytes())
-    np.testing.assert_allclose(model(data, int(data.domain.has_discrete_class)), expected[path.stem], atol=1e-8)
+    np.testing.assert_allclose(
+        model(data, int(data.domain.has_discrete_class)), expected[path.stem], atol=1e-8
+    )
 
 
 @pytest.mark.parametrize("folder", VERSIONS, ids=lambda p: p.name)
@@ -35,7 +44,10 @@ def test_saved_workflows_keep_every_setting(folder):
     with canvas.Workflow(folder / "every-widget.ows") as workflow:
         assert not workflow.errors() and len(titles) == 16
         for saved in root.iter("properties"):
-            widget, values = workflow.widgets[titles[saved.get("node_id")]], ast.literal_eval(saved.text)
+            widget, values = (
+                workflow.widgets[titles[saved.get("node_id")]],
+                ast.literal_eval(saved.text),
+            )
             assert values.items() <= widget.settingsHandler.pack_data(widget).items()
 
 
@@ -44,7 +56,11 @@ def test_a_saved_model_has_no_private_class_and_no_other_row(learner):
     data = Table("iris")
     trained = learner.train(data)
     saved = pickle.dumps(trained.model)
-    ours = {arg for _, arg, _ in pickletools.genops(saved) if isinstance(arg, str) and "orangecontrib" in arg}
+    ours = {
+        arg
+        for _, arg, _ in pickletools.genops(saved)
+        if isinstance(arg, str) and "orangecontrib" in arg
+    }
     assert ours == {"orangecontrib.swarmsvm.base.storage"}
     inside = np.array([row.tobytes() in saved for row in data.X])
     np.testing.assert_array_equal(inside, trained.estimator.alpha_ > 0)
@@ -54,8 +70,16 @@ def test_a_model_loads_in_a_new_process(tmp_path):
     data = Table("heart_disease")
     model = SVMLearner()(data)
     (tmp_path / "model.pkcls").write_bytes(pickle.dumps(model))
-    code = "import pickle, Orange; print(pickle.load(open('model.pkcls', 'rb'))(Orange.data.Table('heart_disease'), 1).tolist())"
-    np.testing.assert_allclose(ast.literal_eval(subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)), model(data, 1))
+    code = (
+        "import pickle, Orange; print(pickle.load(open('model.pkcls', "
+        "'rb'))(Orange.data.Table('heart_disease'), 1).tolist())"
+    )
+    np.testing.assert_allclose(
+        ast.literal_eval(
+            subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+        ),
+        model(data, 1),
+    )
 
 
 def test_newer_formats_are_refused_and_older_ones_migrated(monkeypatch):
@@ -64,7 +88,11 @@ def test_newer_formats_are_refused_and_older_ones_migrated(monkeypatch):
     with monkeypatch.context() as later:
         later.setattr(storage, "FORMAT_VERSION", storage.FORMAT_VERSION + 1)
         newer = pickle.dumps(model)
-        later.setitem(storage.MIGRATIONS, storage.FORMAT_VERSION - 1, lambda kind, f: f | {"name": "new"} if kind == "orange/model" else f)
+        later.setitem(
+            storage.MIGRATIONS,
+            storage.FORMAT_VERSION - 1,
+            lambda kind, f: f | {"name": "new"} if kind == "orange/model" else f,
+        )
         assert pickle.loads(current).name == "new"
     with pytest.raises(ValueError, match="newer version.*Update the add-on"):
         pickle.loads(newer)

@@ -28,7 +28,9 @@ ENDLESS = {"iterations": 10**9, "published": True}
 def test_the_toolbox():
     assert len(NAMES) == 16
     assert len({kind.icon for kind in widget_classes().values()}) == 16
-    assert {solver for name in TRAINERS for solver in widget_classes()[name].SOLVERS} == set(solvers.SOLVERS)
+    assert {solver for name in TRAINERS for solver in widget_classes()[name].SOLVERS} == set(
+        solvers.SOLVERS
+    )
 
 
 @pytest.mark.parametrize("name", TRAINERS)
@@ -54,14 +56,23 @@ def test_bad_data_names_the_cause_and_clears_the_outputs(widget, name):
     trainer, good = widget(name, iterations=20, evaluations=5), table(*blobs(30))
     for cause, data in unusable_tables().items():
         assert trainer.send("Data", good).output("Model") is not None and not trainer.error
-        assert cause.replace("several targets", "multiple target") in trainer.send("Data", data).error
+        assert (
+            cause.replace("several targets", "multiple target") in trainer.send("Data", data).error
+        )
         assert trainer.output("Model") is trainer.output("Support Vectors") is None
 
 
 def test_numbers_of_any_size_can_be_typed(widget):
     trainer = widget("Fast SVM")
     box = trainer.it.form.controls["gamma"]
-    for text, value in (("1e-7", 1e-7), ("0.001", 0.001), ("nonsense", 0.001), ("nan", 0.001), ("25000", 25e3), ("", "scale")):
+    for text, value in (
+        ("1e-7", 1e-7),
+        ("0.001", 0.001),
+        ("nonsense", 0.001),
+        ("nan", 0.001),
+        ("25000", 25e3),
+        ("", "scale"),
+    ):
         box.lineEdit().setText(text)
         box.editingFinished.emit()
         assert trainer.output("Learner").params["gamma"] == value
@@ -100,10 +111,22 @@ def test_auto_svm(widget):
     assert "Expect accuracy of" in auto.sentence and "interval" in auto.sentence
     tried, kernel = len(auto.output("Search History")), auto.output("Kernel")
     assert set(auto.output("Selected Features").domain.attributes) <= set(HEART.domain.attributes)
-    assert np.mean(widget("SMO SVM", C=10.0).send("Kernel", kernel).send("Data", HEART).output("Model")(HEART) == HEART.Y) > 0.8
+    assert (
+        np.mean(
+            widget("SMO SVM", C=10.0)
+            .send("Kernel", kernel)
+            .send("Data", HEART)
+            .output("Model")(HEART)
+            == HEART.Y
+        )
+        > 0.8
+    )
     auto.it.continue_button.click()
     assert len(auto.wait().output("Search History")) > tried and "Leaderboard" in auto.report()
-    assert auto.send("Learner", SVMLearner(solver="smo"), wait=False).output("Learner").params["inner"] == "smo"
+    assert (
+        auto.send("Learner", SVMLearner(solver="smo"), wait=False).output("Learner").params["inner"]
+        == "smo"
+    )
     assert "takes a trainer" in auto.send("Learner", ConstantLearner()).error
 
 
@@ -118,13 +141,25 @@ def test_kernel_builder(widget):
     builder = widget("Kernel Builder")
     assert builder.output("Kernel") == kernels.RBF()
     editor = builder.send("Data", IRIS).it.editor
-    assert "Positive semidefinite" in builder.sentence and builder.output("Distances").shape == (150, 150)
+    assert "Positive semidefinite" in builder.sentence and builder.output("Distances").shape == (
+        150,
+        150,
+    )
     editor.add()
-    for name, value in (("kind", "laplacian"), ("weight", -0.5), ("gamma", 2.0), ("columns", ["petal width"])):
+    for name, value in (
+        ("kind", "laplacian"),
+        ("weight", -0.5),
+        ("gamma", 2.0),
+        ("columns", ["petal width"]),
+    ):
         editor.form.edited.emit(name, value)
-    assert builder.wait().output("Kernel") == kernels.RBF() - 0.5 * kernels.Laplacian(2).on(["petal width"])
+    assert builder.wait().output("Kernel") == kernels.RBF() - 0.5 * kernels.Laplacian(2).on(
+        ["petal width"]
+    )
     assert "Indefinite" in builder.sentence and "petal width" in builder.it.formula.text()
-    assert widget("Kernel Builder", **builder.settings()).output("Kernel") == builder.output("Kernel")
+    assert widget("Kernel Builder", **builder.settings()).output("Kernel") == builder.output(
+        "Kernel"
+    )
     editor.remove()
     for gamma, caution in ((1e5, "identity"), (1e-7, "constant")):
         editor.edit("gamma", gamma)
@@ -135,11 +170,18 @@ def test_kernel_builder(widget):
 
 def test_kernel_builder_on_a_matrix(widget):
     builder = widget("Kernel Builder").send("Distances", Manhattan(IRIS))
-    trainer = widget("Fast SVM").send("Kernel", builder.output("Kernel")).send("Data", builder.output("Data"))
+    trainer = (
+        widget("Fast SVM")
+        .send("Kernel", builder.output("Kernel"))
+        .send("Data", builder.output("Data"))
+    )
     assert np.mean(trainer.output("Model")(IRIS) == IRIS.Y) > 0.9
     assert "not in the kernel's matrix" in trainer.send("Data", HEART).error
     lopsided = DistMatrix(np.triu(np.ones((150, 150)), 1), IRIS)
-    assert "Average if asymmetric" in builder.send("Distances", lopsided).error and builder.output("Kernel") is None
+    assert (
+        "Average if asymmetric" in builder.send("Distances", lopsided).error
+        and builder.output("Kernel") is None
+    )
     assert builder.edit("average", True).output("Kernel") is not None
     assert builder.send("Distances", None).output("Kernel") == kernels.RBF()
 
@@ -151,10 +193,15 @@ def shown_text(evaluation):
 
 @pytest.mark.parametrize(
     "learners",
-    [[SVMLearner()], [SVMLearner(), SVMLearner()], [ConstantLearner(), ConstantLearner()], [SVMLearner(C=-1)],
-     [SVMLearner(), SVMLearner(max_iter=1), SVMLearner(C=-1), ConstantLearner()]],
+    [
+        [SVMLearner()],
+        [SVMLearner(), SVMLearner()],
+        [ConstantLearner(), ConstantLearner()],
+        [SVMLearner(C=-1)],
+        [SVMLearner(), SVMLearner(max_iter=1), SVMLearner(C=-1), ConstantLearner()],
+    ],
     ids=["single", "identical", "no variance", "all fail", "mixed"],
-)  # fmt: skip
+)
 def test_every_view_is_sensible(widget, learners, tmp_path):
     from orangewidget.io import PngFormat
 
@@ -162,12 +209,16 @@ def test_every_view_is_sensible(widget, learners, tmp_path):
     for key, learner in enumerate(learners):
         evaluation.send("Learners", learner, key)
     evaluation.send("Data", IRIS, 1).send("Data", Table("housing")[:60], 2)
-    assert len(evaluation.output("Runs")) == 6 * len(learners) == 3 * len(evaluation.output("Summary"))
+    assert (
+        len(evaluation.output("Runs")) == 6 * len(learners) == 3 * len(evaluation.output("Summary"))
+    )
     for place in (0, 1):
         evaluation.it.data_box.setCurrentIndex(place)
         for view in VIEWS:
             text = shown_text(evaluation.edit("view", view))
-            assert evaluation.sentence.endswith(".") and not {"nan", "inf", "nan."} & set(text.split())
+            assert evaluation.sentence.endswith(".") and not {"nan", "inf", "nan."} & set(
+                text.split()
+            )
             assert VIEWS[view][0] in evaluation.report()
             PngFormat.write_image(str(tmp_path / "view.png"), evaluation.it.picture)
             if len(learners) == 2 and view in ("significance", "ranks"):
@@ -175,7 +226,9 @@ def test_every_view_is_sensible(widget, learners, tmp_path):
 
 
 def test_evaluation_reruns_only_what_is_new(widget):
-    evaluation = widget("SVM Evaluation", folds=3).send("Data", IRIS, 1).send("Learners", SVMLearner(), 1)
+    evaluation = (
+        widget("SVM Evaluation", folds=3).send("Data", IRIS, 1).send("Learners", SVMLearner(), 1)
+    )
     before = evaluation.it.comparison.runs
     evaluation.send("Learners", ConstantLearner(), 2)
     assert set(before) < set(evaluation.it.comparison.runs)
@@ -187,7 +240,11 @@ def test_evaluation_reruns_only_what_is_new(widget):
 
 def test_stopping_an_evaluation_keeps_its_runs(widget):
     endless = SVMLearner(solver=solvers.named("pso", **ENDLESS))
-    evaluation = widget("SVM Evaluation", folds=2, time_limit=None).send("Data", IRIS, 1).send("Learners", SVMLearner(), 1)
+    evaluation = (
+        widget("SVM Evaluation", folds=2, time_limit=None)
+        .send("Data", IRIS, 1)
+        .send("Learners", SVMLearner(), 1)
+    )
     evaluation.send("Learners", endless, 2, wait=False).it.stop_button.click()
     assert len(evaluation.wait().output("Runs")) == 2 and evaluation.it.continue_button.isEnabled()
 
@@ -201,12 +258,18 @@ def test_explorers_boundary_is_the_models(widget, source):
     scene, frame, model = explorer.it.scene, explorer.it.frame, explorer.output("Model")
 
     def predicted(points):
-        return model(table(points, np.zeros(len(points)), names=explorer.it.features).transform(model.original_domain.__class__(scene.axes)))
+        return model(
+            table(points, np.zeros(len(points)), names=explorer.it.features).transform(
+                model.original_domain.__class__(scene.axes)
+            )
+        )
 
     grid = np.stack(np.meshgrid(*scene.ticks, indexing="ij"), -1).reshape(-1, 2)
     np.testing.assert_array_equal(frame.regions.ravel(), predicted(grid))
     on_line, step = np.concatenate(frame.boundaries), np.diff(scene.ticks[:, :2]).ravel()
-    around = np.array([predicted(on_line + step * way) for way in ((1, 0), (-1, 0), (0, 1), (0, -1))])
+    around = np.array(
+        [predicted(on_line + step * way) for way in ((1, 0), (-1, 0), (0, 1), (0, -1))]
+    )
     assert (np.ptp(around, axis=0) > 0).mean() > 0.98
     assert frame.alpha.any() and ("slice" if source == "Model" else "left out") in explorer.sentence
 
@@ -238,7 +301,9 @@ def test_explorer_draws_the_tube(widget):
 def test_swarm_lab(widget):
     lab = widget("Swarm Lab")
     assert set(lab.it.frames[0].marks) == {"predator", "local", "opposition"}
-    assert set(lab.edit("predator", False).edit("scout_local", False).it.frames[0].marks) == {"opposition"}
+    assert set(lab.edit("predator", False).edit("scout_local", False).it.frames[0].marks) == {
+        "opposition"
+    }
     lab.it.player.step()
     assert "Iteration 2" in lab.sentence
     assert len(lab.edit("evaluations", 500).edit("mode", "race").output("Results")) == 15
@@ -253,11 +318,24 @@ def test_names_stay_text(widget):
     from AnyQt.QtCore import Qt
 
     markup = "<b>x</b>"
-    data = table(*blobs(60, 3, classes=3), classes=[markup, "=1+1", "猫"], names=[markup, "α", "Margin"])
+    data = table(
+        *blobs(60, 3, classes=3), classes=[markup, "=1+1", "猫"], names=[markup, "α", "Margin"]
+    )
     data.name = markup
-    trainer = widget("Fast SVM", learner_name=markup).send("Kernel", kernels.RBF().on([markup])).send("Data", data)
-    assert [meta.name for meta in trainer.output("Support Vectors").domain.metas] == ["α (1)", "Margin (1)"]
-    evaluation = widget("SVM Evaluation", folds=2).send("Data", data, 1).send("Learners", trainer.output("Learner"), 1)
+    trainer = (
+        widget("Fast SVM", learner_name=markup)
+        .send("Kernel", kernels.RBF().on([markup]))
+        .send("Data", data)
+    )
+    assert [meta.name for meta in trainer.output("Support Vectors").domain.metas] == [
+        "α (1)",
+        "Margin (1)",
+    ]
+    evaluation = (
+        widget("SVM Evaluation", folds=2)
+        .send("Data", data, 1)
+        .send("Learners", trainer.output("Learner"), 1)
+    )
     explorer = widget("SVM Explorer").send("Data", data)
     for driven in (trainer, evaluation, explorer):
         assert markup not in driven.report() and "&lt;b&gt;x" in driven.report()
@@ -279,20 +357,39 @@ def test_settings_are_versioned_literals(widget, name):
 def test_random_use(widget, name):
     rng, small = random.Random(name), IRIS[::4]
     offers = {
-        Table: [small, HEART[:40], Table("housing")[:40], Table("titanic")[::40], *unusable_tables().values()],
+        Table: [
+            small,
+            HEART[:40],
+            Table("housing")[:40],
+            Table("titanic")[::40],
+            *unusable_tables().values(),
+        ],
         kernels.Kernel: [kernels.Sigmoid(), kernels.RBF().on(["age"]), kernels.Linear()],
         DistMatrix: [Manhattan(small), DistMatrix(np.eye(3))],
     }
-    others = {"Preprocessor": [Normalize()], "Model": [SVMLearner()(small), ConstantLearner()(small)]}
-    driven = widget(name, evaluations=100 if name == "Swarm Lab" else 6, iterations=30, folds=2, runs=1)
+    others = {
+        "Preprocessor": [Normalize()],
+        "Model": [SVMLearner()(small), ConstantLearner()(small)],
+    }
+    driven = widget(
+        name, evaluations=100 if name == "Swarm Lab" else 6, iterations=30, folds=2, runs=1
+    )
     inputs, options = driven.it.get_signals("inputs"), driven.it.options()
-    choices = {n: list(s.choices or (False, True)) for n, s in options.items() if s.choices or isinstance(s.default, bool)}
+    choices = {
+        n: list(s.choices or (False, True))
+        for n, s in options.items()
+        if s.choices or isinstance(s.default, bool)
+    }
     choices.pop("effort", None)
     for _ in range(45):
         action, wait = rng.random(), rng.random() < 0.6
         if action < 0.55 and inputs:
             signal = rng.choice([*inputs, inputs[0]])
-            values = offers.get(signal.type) or others.get(signal.name) or [SVMLearner(), ConstantLearner()]
+            values = (
+                offers.get(signal.type)
+                or others.get(signal.name)
+                or [SVMLearner(), ConstantLearner()]
+            )
             driven.send(signal.name, rng.choice(values), 1, wait=wait)
             if rng.random() < 0.25:
                 driven.send(signal.name, None, 1, wait=wait)

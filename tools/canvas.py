@@ -19,7 +19,9 @@ permission-requested=true
 
 
 def isolate() -> None:
-    """Give Orange a scratch home, in which it makes no network call. Call it before importing Qt."""
+    """Give Orange a scratch home, in which it makes no network call. Call it before importing
+    Qt.
+    """
     home = Path(tempfile.mkdtemp(prefix="swarmsvm-"))
     for kind in ("CONFIG", "DATA", "CACHE"):
         os.environ[f"XDG_{kind}_HOME"] = str(home / kind.lower())
@@ -31,7 +33,7 @@ def isolate() -> None:
 
 @cache
 def application() -> Any:
-    import Orange.widgets.utils.webview  # noqa: F401, I001  (must come before the application)
+    import Orange.widgets.utils.webview  # noqa: F401  (must come before the application)
     from AnyQt.QtWidgets import QApplication
 
     return QApplication.instance() or QApplication(["swarmsvm"])
@@ -77,7 +79,13 @@ class Workflow:
         self.scheme = config.workflow_constructor()
         self.scheme.signal_manager.pause()
         with path.open("rb") as file:
-            self.scheme.load_from(file, registry=widgets, error_handler=refuse, warning_handler=refuse, **_restricted())
+            self.scheme.load_from(
+                file,
+                registry=widgets,
+                error_handler=refuse,
+                warning_handler=refuse,
+                **_restricted(),
+            )
         self.widgets = {node.title: self.scheme.widget_for_node(node) for node in self.scheme.nodes}
         self.scheme.signal_manager.resume()
         self.settle()
@@ -93,7 +101,11 @@ class Workflow:
 
     def errors(self) -> list[str]:
         messages = ((node, m) for node in self.scheme.nodes for m in node.state_messages())
-        return [f"{node.title}: {m.contents}" for node, m in messages if m.contents and m.severity == m.Error]
+        return [
+            f"{node.title}: {m.contents}"
+            for node, m in messages
+            if m.contents and m.severity == m.Error
+        ]
 
     def __enter__(self) -> "Workflow":
         return self

@@ -1,4 +1,6 @@
-"""Runs the installed add-on's tutorials with the network shut off, and prints what it finds as JSON."""
+"""Runs the installed add-on's tutorials with the network shut off, and prints what it finds as
+JSON.
+"""
 
 import json
 import socket
@@ -25,19 +27,33 @@ def main(count: int) -> dict[str, Any]:
     helper.get_provider(ours[0].project_name)
     canvas.wait_until(lambda: True, turns=50)  # the index loads in the event loop
     pages = [helper.search({"id": widget.qualified_name}).toLocalFile() for widget in ours]
-    paths = [Path(w.abspath()) for w in workflows() if "swarmsvm" in getattr(w.package, "__name__", "")]
+    paths = [
+        Path(w.abspath()) for w in workflows() if "swarmsvm" in getattr(w.package, "__name__", "")
+    ]
     errors, seconds = {}, {}
     for path in paths[:count]:
         began = time.perf_counter()
         with canvas.Workflow(path) as workflow:
             errors[path.name], seconds[path.name] = workflow.errors(), time.perf_counter() - began
             scored = [w for w in workflow.widgets.values() if w.name == "Test and Score"]
-            errors[path.name] += [s.learner.name for w in scored for s in w.learners.values() if not (s.results and s.results.success)]
+            errors[path.name] += [
+                s.learner.name
+                for w in scored
+                for s in w.learners.values()
+                if not (s.results and s.results.success)
+            ]
     return {
-        "files": [orangecontrib.swarmsvm.__file__, *pages, *(widget.icon for widget in ours), *map(str, paths)],
+        "files": [
+            orangecontrib.swarmsvm.__file__,
+            *pages,
+            *(widget.icon for widget in ours),
+            *map(str, paths),
+        ],
         "categories": [category.name for category in registry.categories()],
-        "errors": errors, "seconds": seconds, "network": calls,
-    }  # fmt: skip
+        "errors": errors,
+        "seconds": seconds,
+        "network": calls,
+    }
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Saves a workflow with every widget, and a model from every learner widget, for the format in force.
+"""Saves a workflow with every widget, and a model from every trainer, in the current format.
 
 Run it once for each new format version. The files of a released version never change.
 """
@@ -29,10 +29,17 @@ def workflow(path: Path) -> None:
     from orangecontrib.swarmsvm import kernels
     from orangecontrib.swarmsvm.widgets.common.terms import rows_of
 
-    kernel = 0.5 * kernels.RBF(2).on(["a"]) * kernels.Linear() - kernels.DistanceSubstitution("cosine")
+    kernel = 0.5 * kernels.RBF(2).on(["a"]) * kernels.Linear() - kernels.DistanceSubstitution(
+        "cosine"
+    )
     own = {
         "Kernel Builder": {"terms": rows_of(kernel)},
-        "SVM Explorer": {"features": ["a", "b"], "cost_notch": 4, "width_notch": -3, "selection": [1, 5]},
+        "SVM Explorer": {
+            "features": ["a", "b"],
+            "cost_notch": 4,
+            "width_notch": -3,
+            "selection": [1, 5],
+        },
         "SVM Evaluation": {"chosen_data": 1},
     }
     sheet = Sheet("Every widget", "Each has other settings than its defaults.")
@@ -55,7 +62,9 @@ def fixture_tables() -> dict[str, Any]:
     return {
         "classes": Table.from_numpy(Domain(numeric, label), X, np.digitize(signal, [0, 1]) * 1.0),
         "mixed": Table.from_numpy(Domain([*numeric, kind], label), mixed, 2.0 * (signal > 0.5)),
-        "numbers": Table.from_numpy(Domain(numeric, ContinuousVariable("price")), X.copy(), 100 * signal),
+        "numbers": Table.from_numpy(
+            Domain(numeric, ContinuousVariable("price")), X.copy(), 100 * signal
+        ),
     }
 
 
@@ -70,12 +79,20 @@ def models() -> dict[str, Any]:
     learners = {f"{name}.classes": SVMLearner(solver=name) for name in solvers.SOLVERS} | {
         "auto.mixed": AutoSVMLearner(effort="quick"),
         "auto.numbers": AutoSVMLearner(effort="quick"),
-        "every-kernel.mixed": SVMLearner(kernel=every_kind + kernels.RBF(scaling="rank") * kernels.RBF(scaling="whitened")),
+        "every-kernel.mixed": SVMLearner(
+            kernel=every_kind + kernels.RBF(scaling="rank") * kernels.RBF(scaling="whitened")
+        ),
         "linear.numbers": SVMLearner(kernel="linear"),
         "matrix.classes": SVMLearner(kernel=matrix_kernel(Manhattan(rows["classes"]))[0]),
     }
-    trained = {name: (learner(data := rows[name.split(".")[1]]), data) for name, learner in learners.items()}
-    return {name: (model, model(data, int(data.domain.has_discrete_class))) for name, (model, data) in trained.items()}
+    trained = {
+        name: (learner(data := rows[name.split(".")[1]]), data)
+        for name, learner in learners.items()
+    }
+    return {
+        name: (model, model(data, int(data.domain.has_discrete_class)))
+        for name, (model, data) in trained.items()
+    }
 
 
 if __name__ == "__main__":

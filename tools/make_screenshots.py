@@ -17,7 +17,9 @@ def shoot(window: Any, path: Path) -> None:
     canvas.wait_until(lambda: True, turns=100)
     window.grab().save(str(path))
     window.hide()
-    Image.open(path).convert("RGB").quantize(255, Image.Quantize.FASTOCTREE).save(path, optimize=True)
+    Image.open(path).convert("RGB").quantize(255, Image.Quantize.FASTOCTREE).save(
+        path, optimize=True
+    )
 
 
 def shoot_canvas(workflow: canvas.Workflow) -> None:

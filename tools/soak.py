@@ -1,4 +1,6 @@
-"""Generated problems for every solver, each result checked in plain NumPy: python tools/soak.py 2000"""
+"""Generated problems for every solver, each result checked in plain NumPy: python tools/soak.py
+2000
+"""
 
 import sys
 import time
@@ -11,14 +13,23 @@ from orangecontrib.swarmsvm.kernels.gram import StoredGram
 
 TOL = 1e-3
 KERNELS = (
-    kernels.Linear(), kernels.RBF(), kernels.RBF(1e-6), kernels.RBF(1e4), kernels.Polynomial(), kernels.Laplacian(),
-    kernels.Sigmoid(coef0=-1), kernels.RBF() - kernels.Linear(),
-)  # fmt: skip
+    kernels.Linear(),
+    kernels.RBF(),
+    kernels.RBF(1e-6),
+    kernels.RBF(1e4),
+    kernels.Polynomial(),
+    kernels.Laplacian(),
+    kernels.Sigmoid(coef0=-1),
+    kernels.RBF() - kernels.Linear(),
+)
 
 
 def check_one(seed: int) -> tuple[str, str]:
     """The solver's name and its status. Raises if the result is infeasible or falsely optimal."""
-    rng, solver = np.random.default_rng(seed), solvers.named(list(solvers.SOLVERS)[seed % len(solvers.SOLVERS)])
+    rng, solver = (
+        np.random.default_rng(seed),
+        solvers.named(list(solvers.SOLVERS)[seed % len(solvers.SOLVERS)]),
+    )
     if hasattr(solver, "published") and rng.random() < 0.15:
         solver = solver.replace(published=True, iterations=300)
     rows = int(rng.integers(2, 120))
@@ -28,7 +39,9 @@ def check_one(seed: int) -> tuple[str, str]:
     K, costs = kernel(X), 10 ** rng.uniform(-4, 4) * rng.uniform(0.2, 3, rows) ** rng.integers(2)
     signal = X[:, 0] / (X.std() or 1) + rng.normal(size=rows) * rng.choice([0, 0.3, 5])
     if rng.random() < 0.3:
-        problem = solvers.regression(StoredGram(K), signal, costs, rng.choice([0, 0.1, 1]), kernel.is_psd)
+        problem = solvers.regression(
+            StoredGram(K), signal, costs, rng.choice([0, 0.1, 1]), kernel.is_psd
+        )
     else:
         positive = np.argsort(np.argsort(signal)) >= rng.integers(1, rows)
         problem = solvers.classification(StoredGram(K), positive, costs, kernel.is_psd)
@@ -36,7 +49,9 @@ def check_one(seed: int) -> tuple[str, str]:
     found = solvers.solve(problem, solver, TOL, seed=seed)
     beta, lower, upper = found.beta, problem.lower, problem.upper
     gradient = K[np.ix_(problem.rows, problem.rows)] @ beta + problem.linear
-    violation = gradient[beta > lower].max(initial=-np.inf) - gradient[beta < upper].min(initial=np.inf)
+    violation = gradient[beta > lower].max(initial=-np.inf) - gradient[beta < upper].min(
+        initial=np.inf
+    )
     assert found.status is not solvers.Status.FAILED, seed
     assert np.isfinite(found.certificate.bias), seed
     if found.status.solved or not solver.is_published:

@@ -99,7 +99,8 @@ class Semidefinite:
     def __matmul__(self, vector: Array) -> Array:
         if self._thin is not None:
             return (self._thin @ vector) @ self._thin
-        # By SciPy's BLAS, as the factor is. NumPy's has other threads, which would spin against them.
+        # By SciPy's BLAS, as the factor is. NumPy's has other threads, which would spin against
+        # them.
         return blas.dsymv(1.0, self.matrix.T, vector)
 
     def plus(self, diagonal: Array | float) -> Cholesky | ThinCholesky:

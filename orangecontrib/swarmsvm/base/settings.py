@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from numbers import Integral, Real
@@ -57,9 +57,9 @@ class Spec:
             return "yes" if value else "no"
         return f"{value:,}" if self.whole else f"{value:g}"
 
-    def field(self, kw_only: bool = False, **changes: Any) -> Any:
+    def field(self, **changes: Any) -> Any:
         spec = dataclasses.replace(self, **changes)
-        return dataclasses.field(default=spec.default, metadata={"spec": spec}, kw_only=kw_only)
+        return dataclasses.field(default=spec.default, metadata={"spec": spec})
 
 
 def setting(default: Any, label: str, help: str, **details: Any) -> Any:
@@ -67,10 +67,12 @@ def setting(default: Any, label: str, help: str, **details: Any) -> Any:
     return Spec(default, label, help, **details).field()
 
 
-@cache
-def specs(cls: type) -> dict[str, Spec]:
+def _declared(cls: type) -> dict[str, Spec]:
     fields = dataclasses.fields(cls)
     return {field.name: field.metadata["spec"] for field in fields if "spec" in field.metadata}
+
+
+specs: Callable[[type], dict[str, Spec]] = cache(_declared)
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ class Settings:
     """An immutable group of settings, checked when it is made."""
 
     def __post_init__(self) -> None:
-        for name, spec in specs(type(self)).items():  # type: ignore[arg-type]
+        for name, spec in specs(type(self)).items():
             object.__setattr__(self, name, spec.check(name, getattr(self, name)))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:

@@ -96,7 +96,7 @@ class Estimator(BaseEstimator):
     def _checked_input(self, X: Any, y: Any) -> tuple[Matrix, Array]:
         if _is_clean(X, 2) and _is_clean(y, 1) and len(X) == len(y):
             self.n_features_in_ = X.shape[1]
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
         else:
             numeric = not is_classifier(self)
             X, y = _validate(self, X, y, accept_sparse="csr", dtype=np.float64, y_numeric=numeric)
@@ -126,7 +126,9 @@ class Estimator(BaseEstimator):
             return mass.sum() / np.count_nonzero(mass) / np.where(mass > 0, mass, np.inf)
         labels = self.classes_.tolist()
         if (unknown := wanted.keys() - set(labels)) and set(labels) - wanted.keys():
-            raise ValueError(f"class_weight names {sorted(unknown)}, which are not among the classes.")
+            raise ValueError(
+                f"class_weight names {sorted(unknown)}, which are not among the classes."
+            )
         weights = np.array([wanted.get(label, 1.0) for label in labels], float)
         if not (np.isfinite(weights) & (weights >= 0)).all():
             raise ValueError("Class weights must be finite and not negative.")
@@ -164,7 +166,9 @@ class Estimator(BaseEstimator):
     def predict(self, X: Any) -> Array:
         X = self._new_rows(X)
         predicted = self.machine_.predict(X)
-        return self.classes_[self.trained_classes_[predicted]] if self.machine_.classes else predicted
+        return (
+            self.classes_[self.trained_classes_[predicted]] if self.machine_.classes else predicted
+        )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

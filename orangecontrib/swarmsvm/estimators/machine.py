@@ -104,7 +104,7 @@ class Expansion:
         weights = weights if view.rotation is None else view.rotation @ weights
         weights = weights if view.factor is None else view.factor[:, None] * weights
         full = np.zeros((width, weights.shape[1]))
-        np.add.at(full, slice(None) if view.columns is None else view.columns, weights)
+        np.add.at(full, np.arange(width) if view.columns is None else view.columns, weights)
         return full.T, self.intercepts - (0.0 if view.shift is None else view.shift @ weights)
 
     def decisions(self, X: Matrix) -> Array:
@@ -117,7 +117,9 @@ class Expansion:
             return Factor(rows.filled, rows.sparse).times(self._linear_weights) + self.intercepts
         index, vectors = np.arange(rows.count), self._rows
         if len(self.counts) <= 2:
-            sums = program.product(rows, index, vectors, np.arange(vectors.count), self.coefficients.T)
+            sums = program.product(
+                rows, index, vectors, np.arange(vectors.count), self.coefficients.T
+            )
         else:
             sums = self.by_pair(lambda own, w: program.product(rows, index, vectors, own, w))
         return sums + self.intercepts
@@ -146,7 +148,8 @@ class Machine:
         size = max(BLOCK_NUMBERS // (width + 2 * self.classes**2), 16)
         if self.classes <= 2 or X.shape[0] < 500:
             return np.concatenate(each(predict, range(0, max(X.shape[0], 1), size), False))
-        # With many classes, sorting the decisions out costs as much as the kernel, so split that too.
+        # With many classes, sorting the decisions out costs as much as the kernel, so split that
+        # too.
         size = min(size, 512)
         with serial_blas:
             return np.concatenate(each(predict, range(0, X.shape[0], size)))
@@ -158,7 +161,9 @@ class Machine:
         return self._in_blocks(X, lambda decisions: class_scores(decisions, self.classes))
 
     def support_for_classes(self, decisions: Array) -> Array:
-        """A column for each class, highest for the predicted one: probabilities, if there are any."""
+        """A column for each class, highest for the predicted one: probabilities, if there are
+        any.
+        """
         if self.sigmoids is not None:
             slopes, offsets = self.sigmoids.T
             return couple(expit(decisions * slopes + offsets), self.classes)

@@ -40,4 +40,6 @@ def r2(y: Array, predicted: Array, weights: Array) -> Array:
     weights, centred = weights / weights.sum(axis=-1, keepdims=True), y - y.mean()
     variance = weights @ centred**2 - (weights @ centred) ** 2
     varies = variance > 1e-12 * (centred**2).max()
-    return np.where(varies, 1 - weights @ (predicted - y) ** 2 / np.where(varies, variance, 1.0), 0.0)
+    return np.where(
+        varies, 1 - weights @ (predicted - y) ** 2 / np.where(varies, variance, 1.0), 0.0
+    )

@@ -69,7 +69,9 @@ class Outcome:
         if self.solved:
             return ""
         if self.ill_conditioned:
-            return "The problem is ill-conditioned: scale the features, or lower C, γ or the degree."
+            return (
+                "The problem is ill-conditioned: scale the features, or lower C, γ or the degree."
+            )
         return "Allow more iterations or time, or use Fast SVM, to get closer."
 
     @property

@@ -47,7 +47,12 @@ class _SVM(Estimator):
         if isinstance(self.kernel, Kernel):
             return self._with_positions(self.kernel)
         columns = data.X.shape[1]
-        if self.gamma == "scale" and self.kernel not in ("linear", "laplacian", "anova", "distance"):
+        if self.gamma == "scale" and self.kernel not in (
+            "linear",
+            "laplacian",
+            "anova",
+            "distance",
+        ):
             mean, variance = column_moments(data.X, data.weights)
             overall = (variance.sum() + ((mean - mean.sum() / columns) ** 2).sum()) or 1.0
             if not np.isfinite(overall):
@@ -132,7 +137,7 @@ class _SVM(Estimator):
         self._sign = -1.0 if data.classes == 2 else 1.0  # scikit-learn favours the second class
         shared_out = expansion.coefficients[:, place[data.origin[support]]] * data.shares[support]
         self.dual_coef_ = self._sign * shared_out
-        is_centred = expansion.is_linear and self.kernel_.scaling in (None, "none")
+        is_centred = expansion.is_linear and self.kernel_.factors[0].scaling in (None, "none")
         intercepts = expansion.linear_form()[1] if is_centred else expansion.intercepts
         self.intercept_ = self._sign * intercepts
 

@@ -67,7 +67,11 @@ class Fit:
         fits = [p.frames[min(frame, len(p.frames) - 1)] if p.frames else p for p in self.pairs]
         expansion, _, alpha = _assemble(self.expansion.kernel, self.vectors, data, fits)
         traces = [pair.solution.trace for pair in self.pairs if pair.solution.trace]
-        return expansion, alpha, max((t[min(frame, len(t) - 1)].iterations for t in traces), default=0)
+        return (
+            expansion,
+            alpha,
+            max((t[min(frame, len(t) - 1)].iterations for t in traces), default=0),
+        )
 
 
 def pair_rows(y: Array, classes: int) -> list[tuple[Array, int]]:
@@ -114,7 +118,9 @@ def _fit_pair(
 
     def result(beta: Array, bias: float, frames: list[PairFit]) -> PairFit:
         beta = problem.by_row(beta)
-        return PairFit(rows, solution, bias, np.abs(beta), treated.coefficients(beta), sigmoid, frames)
+        return PairFit(
+            rows, solution, bias, np.abs(beta), treated.coefficients(beta), sigmoid, frames
+        )
 
     frames = [result(*iterate, []) for iterate in solution.iterates]
     return result(solution.beta, solution.certificate.bias, frames)
@@ -126,7 +132,10 @@ def _repair_errors(
     """Each repair's loss on one fold. Hinge loss breaks ties between error counts."""
     train, test = np.flatnonzero(held < 1), np.flatnonzero(held)
     part, costs = data.part(train, train), (costs * (1 - held))[train]
-    pairs, weights = pair_rows(part.y, data.classes), (data.weights * recipe.emphasis(data) * held)[test]
+    pairs, weights = (
+        pair_rows(part.y, data.classes),
+        (data.weights * recipe.emphasis(data) * held)[test],
+    )
     decisions = np.zeros((len(repairs), len(test), len(pairs)))
     for p, (rows, first) in enumerate(pairs if len(test) else []):
         if data.classes and len(np.unique(part.y[rows])) < 2:
@@ -199,7 +208,9 @@ def train(kernel: Kernel | Gram, data: TrainingSet, recipe: Recipe, is_psd: bool
     def fit_pair(number: int) -> PairFit:
         rows, first = pairs[number]
         with monitor.stage(number / len(pairs), (number + 1) / len(pairs)):
-            treated = _treated(Spectrum(gram if len(pairs) == 1 else gram.subset(rows)), repair, rank)
+            treated = _treated(
+                Spectrum(gram if len(pairs) == 1 else gram.subset(rows)), repair, rank
+            )
             return _fit_pair(treated, data, rows, first, costs, recipe)
 
     # Many middling problems go one to a thread; large ones split their own work.
@@ -229,10 +240,14 @@ def _assemble(
         against = np.where(data.y[fit.rows] == first, second - 1, first) if data.classes > 2 else 0
         table[against, fit.rows] = fit.coefficients
         alpha[fit.rows] = np.maximum(alpha[fit.rows], fit.alpha)
-    support = table.any(axis=0).nonzero()[0]
+    support = np.flatnonzero(table.any(axis=0))
     counts = np.array([len(support)])
     if data.classes:
         support = support[data.y[support].argsort(kind="stable")]
         counts = np.bincount(data.y[support], minlength=data.classes)
     intercepts = np.array([fit.bias for fit in fits])
-    return Expansion(kernel, vectors[support], counts, table[:, support], intercepts), support, alpha
+    return (
+        Expansion(kernel, vectors[support], counts, table[:, support], intercepts),
+        support,
+        alpha,
+    )

@@ -107,7 +107,9 @@ class Comparison:
 
     @cached_property
     def times_solvers(self) -> bool:
-        """Among our trainers alone, time is the solver's; beside other learners, the whole fit's."""
+        """Among our trainers alone, time is the solver's; beside other learners, the whole
+        fit's.
+        """
         return all(run.solver_seconds is not None for run in self.runs if not run.failed)
 
     def value(self, run: Run, measure: str) -> float:
@@ -118,7 +120,11 @@ class Comparison:
     def by_fold(self, data: Dataset, measure: str) -> tuple[list[Contender], Array]:
         """The contenders that have the measure, and its values on the folds that they all have."""
         found = {
-            contender: {run.fold: x for run in self.cell(data, contender) if np.isfinite(x := self.value(run, measure))}
+            contender: {
+                run.fold: x
+                for run in self.cell(data, contender)
+                if np.isfinite(x := self.value(run, measure))
+            }
             for contender in self.contenders
         }
         found = {contender: values for contender, values in found.items() if values}
@@ -134,14 +140,22 @@ class Comparison:
         runs = self.cell(data, contender)
         good, figures = [run for run in runs if not run.failed], defaultdict(list)
         for run in good:
-            for name, value in (run.scores | {"Fit time": run.seconds} | solver_figures(run)).items():
+            for name, value in (
+                run.scores | {"Fit time": run.seconds} | solver_figures(run)
+            ).items():
                 figures[name].append(value)
         means = {name: fmean(values) for name, values in figures.items()}
         if good:
-            actual, predicted = (np.concatenate([getattr(r, n) for r in good]) for n in ("actual", "predicted"))
+            actual, predicted = (
+                np.concatenate([getattr(r, n) for r in good]) for n in ("actual", "predicted")
+            )
             given = [run.probabilities for run in good if run.probabilities is not None]
-            means |= scores(actual, predicted, np.concatenate(given) if given else None, data.classes)
-        found: dict[str, Any] = {name: (means[name], _deviation(values)) for name, values in figures.items()}
+            means |= scores(
+                actual, predicted, np.concatenate(given) if given else None, data.classes
+            )
+        found: dict[str, Any] = {
+            name: (means[name], _deviation(values)) for name, values in figures.items()
+        }
         counts = Counter("solved" if run.solved else run.status for run in runs)
         found |= {name: counts[name.lower()] for name in COUNTS}
         return found | {"Reason": next((run.reason for run in runs if run.failed), "")}
@@ -167,7 +181,10 @@ class Comparison:
     def solving_times(self) -> Array:
         """A row for each contender and a column for each fold that all have run; ∞ if unsolved."""
         tables = [
-            {(run.dataset, run.fold): self.value(run, "Time") if run.solved else np.inf for run in self.of(c)}
+            {
+                (run.dataset, run.fold): self.value(run, "Time") if run.solved else np.inf
+                for run in self.of(c)
+            }
             for c in self.contenders
         ]
         problems = [problem for problem in tables[0] if all(problem in table for table in tables)]

@@ -16,17 +16,25 @@ SHAPES = {
     "threenorm": "Threenorm",
     "bello": "Bello's clusters",
 }
-OWN_SETTINGS = {"checkerboard": ["cells"], "threenorm": ["features"], "bello": ["features", "separation"]}
+OWN_SETTINGS = {
+    "checkerboard": ["cells"],
+    "threenorm": ["features"],
+    "bello": ["features", "separation"],
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Synthetic(Settings):
     shape: str = setting("checkerboard", "Problem", "The shape of the two classes.", choices=SHAPES)
     rows: int = setting(500, "Rows", "How many to draw.", low=4, high=1_000_000, whole=True)
-    noise: int = setting(0, "Noise (%)", "The share of labels that are flipped.", low=0, high=50, whole=True)
+    noise: int = setting(
+        0, "Noise (%)", "The share of labels that are flipped.", low=0, high=50, whole=True
+    )
     cells: int = setting(4, "Cells a side", "The board's size.", low=2, high=20, whole=True)
     features: int = setting(2, "Features", "How many columns.", low=2, high=100, whole=True)
-    separation: float = setting(1.0, "Separation", "How far apart the clusters are.", low=1e-3, high=100)
+    separation: float = setting(
+        1.0, "Separation", "How far apart the clusters are.", low=1e-3, high=100
+    )
     seed: int = SEED.field(advanced=False)
 
     def generate(self) -> tuple[Array, Array]:
@@ -45,7 +53,11 @@ class Synthetic(Settings):
             X = rng.normal(2 / np.sqrt(self.features) * centres)
         else:
             X, y = make_classification(
-                self.rows, self.features, n_redundant=0, class_sep=self.separation, random_state=self.seed
+                self.rows,
+                self.features,
+                n_redundant=0,
+                class_sep=self.separation,
+                random_state=self.seed,
             )
         flipped = rng.permutation(self.rows)[: self.rows * self.noise // 100]
         y[flipped] = 1 - y[flipped]
@@ -57,4 +69,10 @@ def bello_problems(count: int = 50) -> Iterator[Synthetic]:
     rng = np.random.default_rng(0)
     for seed in range(count):
         rows, features = rng.integers((100, 2), (5001, 51))
-        yield Synthetic(shape="bello", rows=rows, features=features, separation=rng.choice(SEPARATIONS), seed=seed)
+        yield Synthetic(
+            shape="bello",
+            rows=rows,
+            features=features,
+            separation=rng.choice(SEPARATIONS),
+            seed=seed,
+        )

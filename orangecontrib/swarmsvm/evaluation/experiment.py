@@ -52,7 +52,9 @@ class Protocol(Settings):
         choices={"folds": "Cross-validation", "split": "Percentage split", "test": "Test data"},
     )
     folds: int = setting(10, "Folds", "Silva's thesis uses 20.", low=2, high=100, whole=True)
-    train_percent: int = setting(80, "Training %", "Bello's thesis uses 80.", low=5, high=95, whole=True)
+    train_percent: int = setting(
+        80, "Training %", "Bello's thesis uses 80.", low=5, high=95, whole=True
+    )
     repeats: int = setting(1, "Repeats", "Each with other folds.", low=1, high=100, whole=True)
     seed: int = SEED.field()
 
@@ -63,16 +65,26 @@ class Protocol(Settings):
                 raise ValueError(f"There is no test data with the same target as '{data.name}'.")
             return [(np.arange(len(data.y)), np.arange(len(data.test.y)))]
         if len(data.y) < (self.folds if self.sampling == "folds" else 4):
-            raise ValueError(f"'{data.name}' has only {len(data.y)} labelled rows. Use fewer folds.")
+            raise ValueError(
+                f"'{data.name}' has only {len(data.y)} labelled rows. Use fewer folds."
+            )
         sizes = np.bincount(data.y) if data.classes else np.zeros(1, int)
         if self.sampling == "folds":
             stratified = sizes.max() >= self.folds
-            kind = model_selection.RepeatedStratifiedKFold if stratified else model_selection.RepeatedKFold
+            kind = (
+                model_selection.RepeatedStratifiedKFold
+                if stratified
+                else model_selection.RepeatedKFold
+            )
             splitter = kind(n_splits=self.folds, n_repeats=self.repeats, random_state=self.seed)
         else:
             trained = int(np.clip(len(data.y) * self.train_percent // 100, 1, len(data.y) - 1))
             stratified = 1 not in sizes and 0 < data.classes <= min(trained, len(data.y) - trained)
-            kind = model_selection.StratifiedShuffleSplit if stratified else model_selection.ShuffleSplit
+            kind = (
+                model_selection.StratifiedShuffleSplit
+                if stratified
+                else model_selection.ShuffleSplit
+            )
             splitter = kind(self.repeats, train_size=trained, random_state=self.seed)
         return list(splitter.split(data.y, data.y))
 
@@ -98,12 +110,16 @@ class Contender:
             model.fit(X, y)
 
         def predict(rows: Any) -> tuple[Array, Array | None]:
-            method = getattr(model, "predict_proba", None) or getattr(model, "decision_function", None)
+            method = getattr(model, "predict_proba", None) or getattr(
+                model, "decision_function", None
+            )
             if not classes or method is None:
                 return model.predict(rows), None
             found = method(rows)
             scores = np.zeros((len(found), classes))
-            scores[:, model.classes_] = found if found.ndim == 2 else np.column_stack([-found, found])
+            scores[:, model.classes_] = (
+                found if found.ndim == 2 else np.column_stack([-found, found])
+            )
             return model.predict(rows), scores
 
         return Fitted(predict, model if is_ours else None)
@@ -140,7 +156,9 @@ class Run:
         return self.status == Status.FAILED
 
 
-def scores(actual: Array, predicted: Array, probabilities: Array | None, classes: int) -> dict[str, float]:
+def scores(
+    actual: Array, predicted: Array, probabilities: Array | None, classes: int
+) -> dict[str, float]:
     """As Test and Score defines them, averaged over the classes."""
     ones = np.ones((1, len(actual)))
     if not classes:
@@ -150,7 +168,10 @@ def scores(actual: Array, predicted: Array, probabilities: Array | None, classes
     _, shares, _ = tallied = metrics.tallies(actual, predicted, ones[0], classes)
     accuracy = float(np.mean(actual == predicted))
     found = {"Error": 1 - accuracy, "Accuracy": accuracy}
-    found |= {"F1": float(metrics.f1_by_class(*tallied) @ shares), "MCC": float(metrics.mcc(*tallied))}
+    found |= {
+        "F1": float(metrics.f1_by_class(*tallied) @ shares),
+        "MCC": float(metrics.mcc(*tallied)),
+    }
     if probabilities is not None and np.count_nonzero(shares) > 1:
         judged = [1] if classes == 2 else np.flatnonzero(shares).tolist()
         areas = [metrics.auc(probabilities[:, c], actual == c, ones)[0] for c in judged]
@@ -201,5 +222,8 @@ def run_one(
         if traces := getattr(ours, "traces_", None):
             found["seconds"] -= ours.tracing_seconds_
             found["solver_seconds"] = sum(trace[-1, 2] for trace in traces if len(trace))
-            found |= {"trace": traces[0] if traced else None, "alpha": ours.alpha_ if job.fold == 0 else None}
+            found |= {
+                "trace": traces[0] if traced else None,
+                "alpha": ours.alpha_ if job.fold == 0 else None,
+            }
     return job, found

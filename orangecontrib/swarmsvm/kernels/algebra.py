@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
@@ -85,7 +85,9 @@ class Kernel(Settings):
     def __mul__(self, other: "Kernel | float") -> "Kernel":
         if isinstance(other, Kernel):
             pairs = ((a, b) for a in self.terms for b in other.terms)
-            return Mixture(tuple(Term(a.weight * b.weight, a.factors + b.factors) for a, b in pairs))
+            return Mixture(
+                tuple(Term(a.weight * b.weight, a.factors + b.factors) for a, b in pairs)
+            )
         if isinstance(other, Real):
             return Mixture(tuple(Term(weight * other, factors) for weight, factors in self.terms))
         return NotImplemented
@@ -151,10 +153,11 @@ class Kernel(Settings):
 class Simple(Kernel):
     """A function of one measure between two rows."""
 
-    columns: tuple[int | str, ...] | None = field(default=None, kw_only=True)
+    _: KW_ONLY
+    columns: tuple[int | str, ...] | None = None
     scaling: str | None = Spec(
         None, "Scaling", "How this term scales its features.", choices=SCALINGS, blank="Trainer's"
-    ).field(kw_only=True, advanced=True)
+    ).field(advanced=True)
 
     kind: ClassVar[str]
     title: ClassVar[str]
@@ -308,6 +311,8 @@ def factor_from_literal(literal: Mapping[str, Any]) -> Simple:
 
 
 def from_literal(literal: Iterable[Mapping[str, Any]]) -> Kernel:
-    kernel = Mixture(tuple((t["weight"], [*map(factor_from_literal, t["factors"])]) for t in literal))
+    kernel = Mixture(
+        tuple((t["weight"], [*map(factor_from_literal, t["factors"])]) for t in literal)
+    )
     is_simple = len(kernel.factors) == 1 and kernel.terms[0].weight == 1
     return kernel.factors[0] if is_simple else kernel

@@ -34,7 +34,9 @@ METRICS = {
     "pearson": Metric("Pearson", codes.DOT, "centred", a=-0.5, b=0.5),
     "pearson-absolute": Metric("Absolute Pearson", codes.DOT, "centred", codes.GAUSS_OF_ABS, -1, 1),
     "spearman": Metric("Spearman", codes.DOT, "ranked", a=-0.5, b=0.5),
-    "spearman-absolute": Metric("Absolute Spearman", codes.DOT, "ranked", codes.GAUSS_OF_ABS, -1, 1),
+    "spearman-absolute": Metric(
+        "Absolute Spearman", codes.DOT, "ranked", codes.GAUSS_OF_ABS, -1, 1
+    ),
     "bhattacharyya": Metric("Bhattacharyya", codes.DOT, "root", codes.GAUSS_OF_LOG, scalable=False),
 }
 
@@ -107,7 +109,9 @@ def checked_matrix(values: Any) -> Array:
             "Fill it in or remove that row."
         )
     for top in range(0, len(matrix), 64):
-        difference = np.abs(matrix[top : top + 64, : top + 64].T - matrix[: top + 64, top : top + 64])
+        difference = np.abs(
+            matrix[top : top + 64, : top + 64].T - matrix[: top + 64, top : top + 64]
+        )
         if difference.max() > 1e-6 * size:
             j, i = np.unravel_index(difference.argmax(), difference.shape)
             raise Asymmetric(

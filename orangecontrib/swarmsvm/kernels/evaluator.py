@@ -49,9 +49,20 @@ class Program:
         return rows.cost * per_feature + 20 * len(self.codes)
 
     def _run(
-        self, a: Rows, a_index: Array, b: Rows, b_index: Array, mode: int, weights: Array, out: Array
+        self,
+        a: Rows,
+        a_index: Array,
+        b: Rows,
+        b_index: Array,
+        mode: int,
+        weights: Array,
+        out: Array,
     ) -> Array:
-        program, tiles, outputs = (self.codes, self.numbers, self.table), loops.tiles, weights.shape[1]
+        program, tiles, outputs = (
+            (self.codes, self.numbers, self.table),
+            loops.tiles,
+            weights.shape[1],
+        )
         by_rows = mode == codes.PRODUCT
 
         def run(start: int, stop: int) -> None:

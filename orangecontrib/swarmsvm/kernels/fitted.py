@@ -78,7 +78,8 @@ class FittedKernel:
         """Also returns X prepared. `centre` lets a linear kernel drop far offsets."""
         has_matrix = any(isinstance(factor, Precomputed) for factor in kernel.factors)
         places: dict[Any, int] = {}
-        views, viewed, masks, view_of = [], [], [], []
+        views: list[View] = []
+        viewed, masks, view_of = [], [], []
 
         def fit_factor(factor: Simple) -> Simple:
             columns, scaling = _columns(factor, X.shape[1], has_matrix), factor.scaling
@@ -99,7 +100,9 @@ class FittedKernel:
                 alone = cls(factor, [View()], [0], [mask], [Z.shape[1]])
                 return alone._mean_square(Z, weights, instruction)
 
-            return factor.with_width(Spread(cache(lambda: column_moments(Z, weights)[1]), mean_square))
+            return factor.with_width(
+                Spread(cache(lambda: column_moments(Z, weights)[1]), mean_square)
+            )
 
         fitted = cls(kernel.map(fit_factor), views, view_of, masks, [Z.shape[1] for Z in viewed])
         return fitted, fitted._arrange(viewed)
@@ -128,9 +131,13 @@ class FittedKernel:
 
     def _arrange(self, viewed: list[Matrix]) -> Rows:
         for factor, place in zip(self.kernel.factors, self.view_of, strict=True):
-            if isinstance(factor, Precomputed):  # the evaluator checks no bounds
-                if not np.isin(dense(viewed[place]), np.arange(len(factor.matrix))).all():
-                    raise ValueError("Some rows are not in the kernel's matrix.")
+            # The evaluator checks no bounds.
+            is_matrix = isinstance(factor, Precomputed)
+            if (
+                is_matrix
+                and not np.isin(dense(viewed[place]), range(len(self.program.table))).all()
+            ):
+                raise ValueError("Some rows are not in the kernel's matrix.")
         pairs = list(zip(viewed, self.sparse_columns, strict=True))
         filled = [dense(Z if mask is None else Z[:, ~mask]) for Z, mask in pairs]
         sparse = [sp.csr_matrix(Z)[:, mask] for Z, mask in pairs if mask is not None]
@@ -170,8 +177,7 @@ class FittedKernel:
 def _table(factor: Precomputed, kernel: Kernel) -> Array:
     if factor.matrix is None:
         raise ValueError("The kernel has a term for your own matrix, but no matrix.")
-    for other in kernel.factors:
-        if isinstance(other, Precomputed) and other.matrix is not factor.matrix:
-            if not np.array_equal(other.matrix, factor.matrix):
-                raise ValueError("A kernel can use only one precomputed matrix.")
+    others = [f.matrix for f in kernel.factors if isinstance(f, Precomputed)]
+    if not all(m is factor.matrix or np.array_equal(m, factor.matrix) for m in others):
+        raise ValueError("A kernel can use only one precomputed matrix.")
     return checked_matrix(factor.matrix)

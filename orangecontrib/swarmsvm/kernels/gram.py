@@ -192,7 +192,9 @@ def gram_of(program: Program, rows: Rows) -> Gram:
     ):
         magnitude = sum(abs(values[codes.WEIGHT]) for values in numbers)
     else:
-        longest = np.argsort(rows.squared_norms())[-32:] if rows.count > 32 else np.arange(rows.count)
+        longest = (
+            np.argsort(rows.squared_norms())[-32:] if rows.count > 32 else np.arange(rows.count)
+        )
         magnitude = float(np.abs(program.block(rows, longest, rows, longest)).max())
     if not magnitude < 1e100:
         raise ValueError(

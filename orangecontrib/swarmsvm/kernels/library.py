@@ -103,7 +103,9 @@ class ANOVA(RBF):
     degree: int = DEGREE.field(default=1, low=1, search=(1, 3))
 
     def with_width(self, spread: Spread) -> Simple:
-        return self if self.gamma else self.replace(gamma=len(spread.variances()) / spread.total / 2)
+        return (
+            self if self.gamma else self.replace(gamma=len(spread.variances()) / spread.total / 2)
+        )
 
     def instruction(self) -> Instruction:
         return Instruction(codes.POWER, 1.0, 0.0, self.degree, self.gamma or 1)

@@ -104,7 +104,9 @@ def low_rank(gram: Gram, rank: int, repair: str = "clip") -> Treated:
     """
     landmarks = spaced(gram.size, rank)
     limits.require_memory(
-        1.1 * gram.size * len(landmarks), "The low-rank kernel", "Lower the rank or sample the rows."
+        1.1 * gram.size * len(landmarks),
+        "The low-rank kernel",
+        "Lower the rank or sample the rows.",
     )
     values, vectors = eigh(gram.block(landmarks, landmarks))
     # With both signs present, dividing by a tiny eigenvalue can throw a far row a long way off.

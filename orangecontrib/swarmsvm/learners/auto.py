@@ -21,13 +21,26 @@ class AutoSVMLearner(BaseLearner):
         preprocessors: Any = None,
     ) -> None:  # fmt: skip
         super().__init__(
-            preprocessors, effort=effort, time_limit=time_limit, random_state=random_state,
-            scoring=scoring, select_features=select_features, kernel=kernel, inner=inner, space=space,
-            evaluations=evaluations, folds=folds, scaling=scaling, rank=rank,
-        )  # fmt: skip
+            preprocessors,
+            effort=effort,
+            time_limit=time_limit,
+            random_state=random_state,
+            scoring=scoring,
+            select_features=select_features,
+            kernel=kernel,
+            inner=inner,
+            space=space,
+            evaluations=evaluations,
+            folds=folds,
+            scaling=scaling,
+            rank=rank,
+        )
 
     def _estimator(self, prepared: Prepared) -> Any:
-        kind, kernel = AutoSVC if prepared.domain.has_discrete_class else AutoSVR, self.params["kernel"]
+        kind, kernel = (
+            AutoSVC if prepared.domain.has_discrete_class else AutoSVR,
+            self.params["kernel"],
+        )
         kernel = prepared.kernel(kernel) if isinstance(kernel, Kernel) else kernel
         return kind(**self._arguments(kind, prepared, kernel=kernel, scaling=prepared.scaling))
 

@@ -49,11 +49,15 @@ class BaseLearner(Learner):
     def _arguments(self, estimator: type, prepared: Prepared, **changes: Any) -> dict[str, Any]:
         """This learner's settings that `estimator` takes."""
         names = estimator._get_param_names()  # type: ignore[attr-defined]
-        arguments = {name: value for name, value in (self.params | changes).items() if name in names}
+        arguments = {
+            name: value for name, value in (self.params | changes).items() if name in names
+        }
         if isinstance(weights := arguments.get("class_weight"), dict):
             values = prepared.domain.class_var.values
             places = {value: place for place, value in enumerate(values)}
-            if unknown := [key for key in weights if places.get(key, key) not in range(len(values))]:
+            if unknown := [
+                key for key in weights if places.get(key, key) not in range(len(values))
+            ]:
                 raise ValueError(f"class_weight names {unknown}, which are not among the classes.")
             given = {places.get(key, key): weight for key, weight in weights.items()}
             arguments["class_weight"] = {place: given.get(place, 1.0) for place in places.values()}
@@ -86,17 +90,21 @@ class BaseLearner(Learner):
         )  # fmt: skip
         return Trained(model, estimator, source, prepared)
 
-    def __call__(self, data: Table, progress_callback: Callable[..., Any] | None = None) -> SVMModel:
+    def __call__(
+        self, data: Table, progress_callback: Callable[..., Any] | None = None
+    ) -> SVMModel:
         if isinstance(data, Instance):
             data = Table.from_list(data.domain, [data])
         watcher = monitor.current()
-        with monitor.watching(replace(watcher, on_progress=progress_callback or watcher.on_progress)):
+        with monitor.watching(
+            replace(watcher, on_progress=progress_callback or watcher.on_progress)
+        ):
             return self.train(data).model
 
     def fit_storage(self, data: Table) -> SVMModel:
         return self.train(data).model
 
     def __repr__(self) -> str:
-        defaults = type(self)().params
+        defaults = type(self)(preprocessors=None).params
         changed = [f"{k}={v!r}" for k, v in self.params.items() if v is not defaults.get(k)]
         return f"{type(self).__name__}({', '.join(changed)})"

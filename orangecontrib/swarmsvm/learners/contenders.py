@@ -50,20 +50,29 @@ class OrangeContender(Contender):
         else:
             model = copy.deepcopy(self.learner)(X)
         return Fitted(
-            lambda rows: model(rows, Model.ValueProbs) if classes else (model(rows), None), estimator
+            lambda rows: model(rows, Model.ValueProbs) if classes else (model(rows), None),
+            estimator,
         )
 
 
 def _table(name: str, rows: list[dict[str, Any]]) -> Table:
     titles = dict.fromkeys(title for row in rows for title in row)
-    return table_of(name, {t: [row.get(t, np.nan) for row in rows] for t in titles}, text=["Reason"])
+    return table_of(
+        name, {t: [row.get(t, np.nan) for row in rows] for t in titles}, text=["Reason"]
+    )
 
 
 def runs_table(comparison: Comparison) -> Table:
     def fields(run: Run) -> dict[str, Any]:
         names = {"Data set": run.dataset.name, "Learner": run.contender.name, "Fold": run.fold + 1}
         time = {} if run.failed else {"Fit time": run.seconds}
-        return names | {"Status": run.status, "Reason": run.reason} | run.scores | time | solver_figures(run)
+        return (
+            names
+            | {"Status": run.status, "Reason": run.reason}
+            | run.scores
+            | time
+            | solver_figures(run)
+        )
 
     return _table("Runs", [fields(run) for c in comparison.contenders for run in comparison.of(c)])
 
@@ -75,7 +84,9 @@ def summary_table(comparison: Comparison) -> Table:
             row: dict[str, Any] = {"Data set": data.name, "Learner": contender.name}
             for name, value in comparison.summary(data, contender).items():
                 is_plain = name in (*COUNTS, "Reason")
-                row |= {name: value} if is_plain else {name: value[0], f"{name} deviation": value[1]}
+                row |= (
+                    {name: value} if is_plain else {name: value[0], f"{name} deviation": value[1]}
+                )
             rows.append(row)
     return _table("Summary", rows)
 
@@ -84,22 +95,31 @@ def evaluation_results(comparison: Comparison, data: Dataset) -> Results | None:
     """For the learners that finished every fold."""
     cells = {c: comparison.cell(data, c) for c in comparison.contenders}
     folds = max(map(len, cells.values()), default=0)
-    cells = {c: runs for c, runs in cells.items() if runs and sum(not r.failed for r in runs) == folds}
+    cells = {
+        c: runs for c, runs in cells.items() if runs and sum(not r.failed for r in runs) == folds
+    }
     if not cells:
         return None
 
     def joined(field: str) -> Array:
-        return np.array([np.concatenate([getattr(r, field) for r in runs]) for runs in cells.values()])
+        return np.array(
+            [np.concatenate([getattr(r, field) for r in runs]) for runs in cells.values()]
+        )
 
     first = next(iter(cells.values()))
-    ends = np.cumsum([0] + [np.size(run.actual) for run in first]).tolist()
+    ends = np.cumsum([0] + [len(getattr(run, "actual", ())) for run in first]).tolist()
     held = data.test if comparison.protocol.sampling == "test" and data.test else data
     results = Results(
-        held.X, row_indices=joined("rows")[0], folds=list(map(slice, ends[:-1], ends[1:])),
-        learners=[contender.learner for contender in cells], actual=joined("actual")[0].astype(float),
-        predicted=joined("predicted").astype(float), failed=[False] * len(cells), score_by_folds=False,
+        held.X,
+        row_indices=joined("rows")[0],
+        folds=list(map(slice, ends[:-1], ends[1:])),
+        learners=[contender.learner for contender in cells],
+        actual=joined("actual")[0].astype(float),
+        predicted=joined("predicted").astype(float),
+        failed=[False] * len(cells),
+        score_by_folds=False,
         probabilities=joined("probabilities") if data.classes else None,
         train_time=np.array([sum(run.seconds for run in runs) for runs in cells.values()]),
-    )  # fmt: skip
+    )
     results.learner_names = [contender.name for contender in cells]
     return results

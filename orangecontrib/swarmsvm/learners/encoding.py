@@ -72,8 +72,12 @@ class Encoding:
 
     def names(self, domain: Domain) -> list[str]:
         attributes = domain.attributes
-        indicators = [f"{a.name}={value}" for a in attributes if a.is_discrete for value in a.values]
-        return indicators + [a.name for a, n in zip(attributes, self.categories, strict=True) if not n]
+        indicators = [
+            f"{a.name}={value}" for a in attributes if a.is_discrete for value in a.values
+        ]
+        return indicators + [
+            a.name for a, n in zip(attributes, self.categories, strict=True) if not n
+        ]
 
     def __call__(self, X: Matrix, domain: Domain) -> Matrix:
         X = _as_numbers(X)
@@ -103,7 +107,9 @@ class Encoding:
                 return factor
             for column in factor.columns:
                 if column not in places and column not in range(len(places)):
-                    raise ValueError(f"The kernel reads the column '{column}', which the data lacks.")
+                    raise ValueError(
+                        f"The kernel reads the column '{column}', which the data lacks."
+                    )
             chosen = [places.get(column, column) for column in factor.columns]
             return factor.replace(columns=tuple(np.flatnonzero(np.isin(self.owners, chosen))))
 
@@ -115,7 +121,7 @@ class Encoding:
         def change(factor: Simple) -> Simple:
             if factor.columns is None:
                 return factor
-            owners = np.unique(self.owners[list(factor.columns)])
+            owners = np.unique(self.owners[np.array(factor.columns)])
             return factor.replace(columns=tuple(domain.attributes[i].name for i in owners))
 
         return kernel.map(change)

@@ -55,7 +55,8 @@ def _explained(lines: list[bytes], error: Exception) -> ValueError:
             last = middle
     shown = lines[first][:60].decode(errors="replace")
     return ValueError(
-        f"Line {first + 1} is not in LIBSVM format ({error}): '{shown}'. A line is a numeric label, "
+        f"Line {first + 1} is not in LIBSVM format ({error}): '{shown}'. A line is a numeric "
+        "label, "
         "then index:value pairs with rising indices."
     )
 
@@ -101,7 +102,10 @@ class LibsvmFormat(FileFormat):
         limits.require_at_most(X.shape[1], limits.FILE_COLUMNS, "columns", "Check the indices.")
         first = 0 if (X.indices == 0).any() else 1
         zero = AbsentIsZero()
-        features = [ContinuousVariable(f"x{i}", compute_value=zero, sparse=True) for i in range(first, X.shape[1])]
+        features = [
+            ContinuousVariable(f"x{i}", compute_value=zero, sparse=True)
+            for i in range(first, X.shape[1])
+        ]
         target, y = _target(y, any(line.startswith((b"+", b"-")) for line in lines))
         table = Table.from_numpy(Domain(features, target), sp.csr_matrix(X[:, first:]), y)
         table.name = Path(self.filename).name.partition(".")[0]
@@ -114,7 +118,9 @@ class LibsvmFormat(FileFormat):
             raise ValueError(f"A LIBSVM file needs one target. {problem}")
         X = sp.csr_matrix(data.X, dtype=float, copy=True)
         if data.has_missing_class() or not np.isfinite(X.data).all():
-            raise ValueError("A LIBSVM file can't hold missing or infinite values. Impute them first.")
+            raise ValueError(
+                "A LIBSVM file can't hold missing or infinite values. Impute them first."
+            )
         X.indices, X.indptr = X.indices.astype(np.int32), X.indptr.astype(np.int32)
         text = io.BytesIO()
         dump_svmlight_file(X, _labels(data), text, zero_based=False)

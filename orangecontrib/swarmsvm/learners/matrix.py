@@ -6,7 +6,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table, Variable
+from Orange.data import (
+    ContinuousVariable,
+    DiscreteVariable,
+    Domain,
+    StringVariable,
+    Table,
+    Variable,
+)
 from Orange.data.util import get_unique_names
 
 from ..base.arrays import Array, dense
@@ -96,7 +103,11 @@ def _table_of_labels(labels: list[str] | None, count: int) -> Table:
     """Labels that repeat are classes, and those that are all numbers are a numeric target."""
     number = ContinuousVariable("Matrix row", number_of_decimals=0)
     # Test and Score refuses a table without features.
-    features, X, metas = [ContinuousVariable("(matrix)")], np.zeros((count, 1)), np.arange(count) + 1.0
+    features, X, metas = (
+        [ContinuousVariable("(matrix)")],
+        np.zeros((count, 1)),
+        np.arange(count) + 1.0,
+    )
     values = sorted(set(labels or ()) - {"", "?"})
     if labels and 0 < len(values) <= max(count // 2, 2):
         target = DiscreteVariable("label", values)
@@ -106,7 +117,9 @@ def _table_of_labels(labels: list[str] | None, count: int) -> Table:
     else:
         table = Table.from_numpy(Domain(features, None, [number]), X, None, metas[:, None])
         return table.add_column(StringVariable("label"), labels) if labels else table
-    return Table.from_numpy(Domain(features, target, [number]), X, np.array(y, float), metas[:, None])
+    return Table.from_numpy(
+        Domain(features, target, [number]), X, np.array(y, float), metas[:, None]
+    )
 
 
 def _rows_of(distances: Any, data: Table | None) -> Table:
@@ -123,10 +136,16 @@ def _rows_of(distances: Any, data: Table | None) -> Table:
                 f"The matrix has {count:,} rows, but the data has {len(data):,}. They are matched "
                 "by position, so they must be the same rows in the same order."
             )
-        number = ContinuousVariable(get_unique_names(data.domain, "Matrix row"), number_of_decimals=0)
+        number = ContinuousVariable(
+            get_unique_names(data.domain, "Matrix row"), number_of_decimals=0
+        )
         numbered = data.add_column(number, np.arange(count) + 1.0, to_metas=True)
-        return numbered if data.domain.attributes else numbered.add_column(
-            ContinuousVariable(get_unique_names(data.domain, "(matrix)")), np.zeros(count)
+        return (
+            numbered
+            if data.domain.attributes
+            else numbered.add_column(
+                ContinuousVariable(get_unique_names(data.domain, "(matrix)")), np.zeros(count)
+            )
         )
     if isinstance(items, Table):
         items = [str(row.metas[0]) for row in items]

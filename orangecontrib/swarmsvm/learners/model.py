@@ -34,7 +34,9 @@ class SVMModel(Model):
 
     def predict(self, X: Matrix) -> Any:
         if X.shape[1] != len(self.domain.attributes):
-            raise ValueError(f"The model needs {len(self.domain.attributes)} columns, not {X.shape[1]}.")
+            raise ValueError(
+                f"The model needs {len(self.domain.attributes)} columns, not {X.shape[1]}."
+            )
         X, machine = self.encoding(X, self.domain), self.machine
         if not machine.classes:
             shift, scale = self.target_units

@@ -58,13 +58,19 @@ class Prepared:
 
     @classmethod
     def of(cls, source: Table, data: Table, kernel: Any, scaling: str) -> "Prepared":
-        """`data` is `source` after the user's preprocessors. A table without a target is allowed."""
+        """`data` is `source` after the user's preprocessors. A table without a target is
+        allowed.
+        """
         domain, notes, matrix_rows = data.domain, [], _matrix_rows(kernel)
         if not len(data):
             raise ValueError("The data has no rows.")
         if not domain.attributes and matrix_rows is None:
             raise ValueError("The data has no features to learn from.")
-        y = np.asarray(data.get_column(domain.class_var), float) if domain.class_var else np.zeros(len(data))
+        y = (
+            np.asarray(data.get_column(domain.class_var), float)
+            if domain.class_var
+            else np.zeros(len(data))
+        )
         if np.isinf(y).any():
             raise ValueError(f"The target '{domain.class_var.name}' has an infinite value.")
         if np.isnan(y).all():

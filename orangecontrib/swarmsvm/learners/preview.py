@@ -33,7 +33,10 @@ class Preview:
     def of(cls, kernel: Kernel, data: Table, scaling: str) -> "Preview":
         target, usable = data.domain.class_var, data
         if target is None or np.isnan(data.Y).all():
-            target, usable = None, data.transform(Domain(data.domain.attributes, None, data.domain.metas))
+            target, usable = (
+                None,
+                data.transform(Domain(data.domain.attributes, None, data.domain.metas)),
+            )
         prepared = Prepared.of(usable, usable, kernel, scaling)
         classes = len(target.values) if target is not None and target.is_discrete else 0
         y = np.unique(prepared.y, return_inverse=True)[1] if classes else prepared.y
@@ -61,9 +64,13 @@ class Preview:
             distances = DistMatrix(induced_distances(fitted(everything)), row_items=data)
         else:
             notes.append(f"Distances are sent for up to {limits.DISTANCE_ROWS:,} rows.")
-        counts = np.bincount(y, minlength=classes) if classes else []
+        counts = np.bincount(y, minlength=classes) if classes else np.zeros(0)
         return cls(
-            prepared.encoding.named(fitted.kernel, prepared.domain), matrix,
-            [(target.values[c], int(n)) for c, n in enumerate(counts) if n],  # type: ignore[union-attr]
-            Diagnosis.of(matrix, ideal), (apart[first, second], matrix[first, second]), distances, notes,
-        )  # fmt: skip
+            prepared.encoding.named(fitted.kernel, prepared.domain),
+            matrix,
+            [(target.values[c], int(n)) for c, n in enumerate(counts) if n],
+            Diagnosis.of(matrix, ideal),
+            (apart[first, second], matrix[first, second]),
+            distances,
+            notes,
+        )

@@ -83,8 +83,12 @@ class Scene:
         table = data[rows].transform(Domain(axes, data.domain.class_var))
         if isinstance(kernel := learner.params["kernel"], Kernel):
             if any(isinstance(factor, Precomputed) for factor in kernel.factors):
-                raise ValueError("A kernel on your own matrix has no values between the rows to draw.")
-            learner = learner.changed(kernel=kernel.map(lambda factor: factor.replace(columns=None)))
+                raise ValueError(
+                    "A kernel on your own matrix has no values between the rows to draw."
+                )
+            learner = learner.changed(
+                kernel=kernel.map(lambda factor: factor.replace(columns=None))
+            )
         learner = learner.changed(preprocessors=None)
         if isinstance(learner, SVMLearner):
             prepared = learner.prepare(table)
@@ -98,15 +102,23 @@ class Scene:
             trained = learner.train(table)
         estimator, others = trained.estimator, len(data.domain.attributes) - len(axes)
         if isinstance(learner, SVMLearner):
-            caption, epsilon = f"C = {learner.cost:.3g}, kernel {estimator.kernel_}.", learner.params["epsilon"]
+            caption, epsilon = (
+                f"C = {learner.cost:.3g}, kernel {estimator.kernel_}.",
+                learner.params["epsilon"],
+            )
         else:
-            caption, epsilon = f"Auto-SVM's pick: {estimator.best_kernel_}.", estimator.best_epsilon_
+            caption, epsilon = (
+                f"Auto-SVM's pick: {estimator.best_kernel_}.",
+                estimator.best_epsilon_,
+            )
         if others:
             names = " and ".join(axis.name for axis in axes)
             caption += f" Trained on {names} alone; the other features ({others}) are left out."
         epsilon = (epsilon or 0.0) * trained.model.target_units[1]
         detail = trained.detail if replay else None
-        return cls(trained.model, table, rows, axes, caption + note, estimator.alpha_, epsilon, detail)
+        return cls(
+            trained.model, table, rows, axes, caption + note, estimator.alpha_, epsilon, detail
+        )
 
     @classmethod
     def of_model(cls, model: SVMModel, data: Table, axes: list[Any]) -> "Scene":
@@ -119,8 +131,12 @@ class Scene:
         X = model.encoded(table)
         keys = content_keys(dense(X) if X.shape[1] < 1000 else X).astype(np.float32).tolist()
         for member in model.machine.members:
-            if member.kernel and any(isinstance(f, Precomputed) for f in member.kernel.kernel.factors):
-                raise ValueError("A kernel on your own matrix has no values between the rows to draw.")
+            if member.kernel and any(
+                isinstance(f, Precomputed) for f in member.kernel.kernel.factors
+            ):
+                raise ValueError(
+                    "A kernel on your own matrix has no values between the rows to draw."
+                )
             own = content_keys(member.vectors).astype(np.float32).tolist()
             sizes = dict(zip(own, np.abs(member.coefficients).max(axis=0), strict=True))
             alpha += [sizes.get(key, 0.0) for key in keys]
@@ -128,7 +144,8 @@ class Scene:
         if others := len(model.original_domain.attributes) - len(axes):
             caption = (
                 f"A slice of the connected model, with its other features ({others}) held at their "
-                "typical values. A point's mark comes from all its features, so it may seem misplaced."
+                "typical values. A point's mark comes from all its features, so it may seem "
+                "misplaced."
             )
         if not model.machine.classes and alpha.any():  # the tube passes through the free vectors
             epsilon = float(np.abs(model(table) - table.Y)[alpha > 0].min())
@@ -152,7 +169,9 @@ class Scene:
         X = np.full((len(points), len(domain.attributes)), np.nan)  # the model fills in the rest
         X[:, [domain.index(axis) for axis in self.axes]] = points[:, : len(self.axes)]
         y = np.full(len(points), np.nan)
-        return self.model.encoded(Table.from_numpy(Domain(domain.attributes, domain.class_var), X, y))
+        return self.model.encoded(
+            Table.from_numpy(Domain(domain.attributes, domain.class_var), X, y)
+        )
 
     @cached_property
     def _grid(self) -> Matrix:
@@ -167,7 +186,11 @@ class Scene:
     @property
     def length(self) -> int:
         """The number of frames."""
-        return max(max(len(p.solution.iterates) for p in self.detail[0].pairs), 1) if self.detail else 1
+        return (
+            max(max(len(p.solution.iterates) for p in self.detail[0].pairs), 1)
+            if self.detail
+            else 1
+        )
 
     def frame(self, number: int = -1) -> Frame:
         machine, alpha, before, iteration = self.model.machine, self.alpha, self.alpha, 0
@@ -176,7 +199,11 @@ class Scene:
             number %= self.length
             expansion, alpha, iteration = fit.at(number, data)
             before = fit.at(number - 1, data)[1] if number else np.zeros(len(data))
-            machine, alpha, before = Machine([expansion], data.classes), data.to_input(alpha), data.to_input(before)
+            machine, alpha, before = (
+                Machine([expansion], data.classes),
+                data.to_input(alpha),
+                data.to_input(before),
+            )
         y = np.asarray(self.table.Y, float)
         if machine.classes:
             regions, boundaries, margins = self._classified(machine)
@@ -188,22 +215,38 @@ class Scene:
             curve = np.column_stack([self.ticks[0], shift + scale * machine.predict(self._grid)])
             regions, boundaries = None, [curve]
             margins = [curve + (0, self.epsilon), curve - (0, self.epsilon)]
-            inside = np.abs(shift + scale * machine.predict(self._own) - y) > self.epsilon + 2e-3 * scale
+            inside = (
+                np.abs(shift + scale * machine.predict(self._own) - y) > self.epsilon + 2e-3 * scale
+            )
             wrong = np.zeros(len(y), bool)
         if self.detail:  # in mid-training, the margin doesn't yet say which α are at their limit
             inside = self.detail[1].to_input(self.detail[0].limits) * (1 - 1e-9) <= alpha
-        return Frame(regions, boundaries, margins, alpha, inside & (alpha > 0), wrong, alpha != before, iteration)
+        return Frame(
+            regions,
+            boundaries,
+            margins,
+            alpha,
+            inside & (alpha > 0),
+            wrong,
+            alpha != before,
+            iteration,
+        )
 
     def _classified(self, machine: Machine) -> tuple[Array, list[Array], list[Array]]:
         decisions = machine.decisions(self._grid)
         support = machine.support_for_classes(decisions)
         boundaries, margins = [], []
 
-        def contours(values: Array, level: float) -> list[Any]:
-            return contourpy.contour_generator(*self.ticks, values.reshape(GRID, GRID).T).lines(level)
+        def contours(values: Array, level: float) -> Any:
+            across, up = self.ticks
+            return contourpy.contour_generator(across, up, values.reshape(GRID, GRID).T).lines(
+                level
+            )
 
         for c in range(machine.classes):
-            margins += contours(least_margins(decisions, np.full(len(decisions), c), machine.classes), 1)
+            margins += contours(
+                least_margins(decisions, np.full(len(decisions), c), machine.classes), 1
+            )
             if c or machine.classes > 2:
                 boundaries += contours(support[:, c] - np.delete(support, c, 1).max(axis=1), 0)
         return self.model.classes[support.argmax(axis=1)].reshape(GRID, GRID), boundaries, margins

@@ -26,7 +26,11 @@ def best_kernel(trained: Trained) -> Kernel:
 def history_table(trained: Trained) -> Table:
     history: list[dict[str, Any]] = trained.estimator.history_
     titles = {"evaluation": "Evaluation", "family": "Family", "C": "C", "rows": "Rows"}
-    titles |= {"score": SCORE_TITLES[trained.estimator.scoring_], "fitness": "Fitness", "kernel": "Kernel"}
+    titles |= {
+        "score": SCORE_TITLES[trained.estimator.scoring_],
+        "fitness": "Fitness",
+        "kernel": "Kernel",
+    }
     columns = {title: [entry[key] for entry in history] for key, title in titles.items()}
     columns["Fitness"] = [e["fitness"] if np.isfinite(e["score"]) else np.nan for e in history]
     for label in dict.fromkeys(label for entry in history for label in entry["parameters"]):
@@ -39,7 +43,11 @@ def selected_features(trained: Trained) -> Table:
     prepared, source = trained.prepared, trained.source
     places = np.unique(prepared.encoding.owners[trained.estimator.selected_features_])
     used = [prepared.domain.attributes[place] for place in places]
-    if any(variable.compute_value is getattr(f, "rows", 0) for variable in used for f in best_kernel(trained).factors):
+    if any(
+        variable.compute_value is getattr(f, "rows", 0)
+        for variable in used
+        for f in best_kernel(trained).factors
+    ):
         return source  # the user's matrix stands in for features
     return source.transform(Domain(used, source.domain.class_vars, source.domain.metas))
 
@@ -47,9 +55,14 @@ def selected_features(trained: Trained) -> Table:
 def headline(trained: Trained) -> str:
     search = trained.estimator
     scoring, title = search.scoring_, SCORE_TITLES[search.scoring_]
-    score, low, high = (score_text(scoring, x) for x in (search.estimated_score_, *search.score_interval_))
+    score, low, high = (
+        score_text(scoring, x) for x in (search.estimated_score_, *search.score_interval_)
+    )
     title = title.lower() if "accuracy" in scoring else title
-    text = f"Expect {title} of {score} on new data (95% interval: {low} to {high}), after {len(search.history_):,} candidates."
+    text = (
+        f"Expect {title} of {score} on new data (95% interval: {low} to {high}), after "
+        f"{len(search.history_):,} candidates."
+    )
     if search.cut_short_:
         text += " The search was cut short, by Stop or the time limit."
     if search.trained_share_ < 1:

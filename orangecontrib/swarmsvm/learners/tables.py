@@ -7,6 +7,7 @@ import numpy as np
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
 from Orange.data.util import get_unique_names, get_unique_names_duplicates
 
+from ..base.arrays import Array
 from ..estimators.machine import class_pairs
 from .base import Trained
 
@@ -49,6 +50,7 @@ def support_vectors(trained: Trained) -> Table:
     model, prepared, alpha = trained.model, trained.prepared, trained.estimator.alpha_
     rows = np.flatnonzero((alpha > 0) & (prepared.origins >= 0))
     shift, scale = model.target_units
+    y: Array
     if model.machine.classes:
         y, second = np.searchsorted(model.classes, prepared.y[rows]), "Margin"
     else:

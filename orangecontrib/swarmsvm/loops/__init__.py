@@ -7,7 +7,17 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from . import certificate, faces, folds, gradients, pairs, particles, primal, rows, tiles
 
-__all__ = ["certificate", "faces", "folds", "gradients", "pairs", "particles", "primal", "rows", "tiles"]
+__all__ = [
+    "certificate",
+    "faces",
+    "folds",
+    "gradients",
+    "pairs",
+    "particles",
+    "primal",
+    "rows",
+    "tiles",
+]
 
 
 def __getattr__(name: str) -> ModuleType:

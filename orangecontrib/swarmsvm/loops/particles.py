@@ -21,10 +21,21 @@ def _uniform(counter: int) -> float:
 
 @compiled
 def fly(
-    positions: Array, velocities: Array, bests: Array, best_values: Array, first: int, last: int,
-    predator: Array, low: Array, high: Array, inertia: float, pull: float, fear: float, bounce: bool,
+    positions: Array,
+    velocities: Array,
+    bests: Array,
+    best_values: Array,
+    first: int,
+    last: int,
+    predator: Array,
+    low: Array,
+    high: Array,
+    inertia: float,
+    pull: float,
+    fear: float,
+    bounce: bool,
     counter: int,
-) -> int:  # fmt: skip
+) -> int:
     """Move the particles `first` to `last`; after the swarm's last, also the predator (its position
     and velocity), if there is `fear`. Returns the counter for the next random number.
     """
@@ -90,7 +101,9 @@ def quadratic_forms(strips: Array, points: Array, out: Array, start: int, stop: 
     starts = np.empty(groups, np.int64)
     sums = np.zeros(groups * STRIP)
     for turn in range(start, stop):
-        s = turn // 2 if turn % 2 else len(out) - 1 - turn // 2  # long and short in turn, to even the work
+        s = (
+            turn // 2 if turn % 2 else len(out) - 1 - turn // 2
+        )  # long and short in turn, to even the work
         offset, first = STRIP * STRIP * (s * (s + 1) // 2), s * STRIP
         depth = min(first + STRIP, size)
         for k in range(0, depth, 512):
@@ -98,7 +111,9 @@ def quadratic_forms(strips: Array, points: Array, out: Array, start: int, stop: 
                 starts[p] = min(p, count - 1) * size + k
             for p in range(0, count, PARTICLE_GROUP):
                 at, span = offset + k * STRIP, min(512, depth - k)
-                add_particle_products(sums, p * STRIP, STRIP, points, starts, p, strips, at, STRIP, span)
+                add_particle_products(
+                    sums, p * STRIP, STRIP, points, starts, p, strips, at, STRIP, span
+                )
         for p in range(count):
             total = 0.0
             for j in range(depth - first):

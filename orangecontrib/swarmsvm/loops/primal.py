@@ -11,7 +11,9 @@ def line_search(
     centre: Array, slope: Array, change: Array, lower: Array, upper: Array, sigma: float,
     w_along: float, direction_squared: float,
 ) -> float:  # fmt: skip
-    """The root in t of  w·d + t·‖d‖² − Σ change·clip(centre − σ·(slope + t·change)),  which rises."""
+    """The root in t of  w·d + t·‖d‖² − Σ change·clip(centre − σ·(slope + t·change)),  which
+    rises.
+    """
     low, high, t = 0.0, np.inf, 1.0
     for _ in range(40):
         derivative, curvature = w_along + t * direction_squared, direction_squared

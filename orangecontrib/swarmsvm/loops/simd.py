@@ -62,7 +62,9 @@ def _unpacked(context: Any, builder: Any, signature: Any, args: Any) -> list[Any
 def _spread(builder: Any, number: Any, lanes: int) -> Any:
     empty = ir.Constant(ir.VectorType(ir.DoubleType(), lanes), None)
     first = builder.insert_element(empty, number, ir.Constant(ir.IntType(32), 0))
-    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(ir.IntType(32), lanes), None))
+    return builder.shuffle_vector(
+        first, empty, ir.Constant(ir.VectorType(ir.IntType(32), lanes), None)
+    )
 
 
 def _accumulator(term: Callable[[Any, Any, Any], Any], height: int = GROUP) -> Any:
@@ -176,7 +178,9 @@ def exp_lanes(_context: Any, source: Any, out: Any, at: Any, a: Any, b: Any) -> 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         source, out, at, a, b = _unpacked(context, builder, signature, args)
         kind = ir.VectorType(ir.DoubleType(), EXP_LANES)
-        read, write = (builder.bitcast(builder.gep(x, [at]), kind.as_pointer()) for x in (source, out))
+        read, write = (
+            builder.bitcast(builder.gep(x, [at]), kind.as_pointer()) for x in (source, out)
+        )
         scaled = _product(builder, _spread(builder, a, EXP_LANES), builder.load(read, align=8))
         x = builder.fadd(scaled, _spread(builder, b, EXP_LANES), flags=_FUSED)
         builder.store(_emit_exp(builder, x), write, align=8)
@@ -188,4 +192,4 @@ def exp_lanes(_context: Any, source: Any, out: Any, at: Any, a: Any, b: Any) -> 
 @helper
 def line_start(memory: Array) -> int:
     """The first place, of 0 to 7, that is on a cache line. From there no load straddles two."""
-    return (-np.int64(memory.ctypes.data) & 63) >> 3
+    return int(-np.int64(memory.ctypes.data) & 63) >> 3

@@ -229,9 +229,15 @@ def scratch(program: Any, b: Any, b_index: Array, outputs: int) -> tuple[Array, 
     panel_rows = b[0].shape[1] + 1
     if b[4] and len(b_index):  # only the sparse columns that one tile's rows use
         lengths = b[1][b_index + 1] - b[1][b_index]
-        panel_rows += min(np.add.reduceat(lengths, range(0, len(lengths), TILE_COLUMNS)).max(), b[4])
+        panel_rows += min(
+            np.add.reduceat(lengths, range(0, len(lengths), TILE_COLUMNS)).max(), b[4]
+        )
     tiles = np.zeros((4 * TILE_COLUMNS + outputs + 1) * TILE_ROWS + 8)
-    return tiles, np.zeros((len(program[0]) + panel_rows) * STEP + 8), np.zeros(TILE_ROWS + b[4], np.int64)
+    return (
+        tiles,
+        np.zeros((len(program[0]) + panel_rows) * STEP + 8),
+        np.zeros(TILE_ROWS + b[4], np.int64),
+    )
 
 
 @lean
@@ -278,10 +284,23 @@ def evaluate(
                             measured[r * width + j] = line[int(panel[_place(j, k, b[0].shape[1])])]
                 else:  # on 0/1 rows, Jaccard's distance is differing / (differing + shared)
                     for again in range(2 if measure == c.JACCARD else 1):
-                        kind = (c.DOT if again else c.MANHATTAN) if measure == c.JACCARD else measure
+                        kind = (
+                            (c.DOT if again else c.MANHATTAN) if measure == c.JACCARD else measure
+                        )
                         to = factor if again else measured
                         _measure(
-                            kind, code, gamma, a, rows, starts, scales, panel, slots, origin, width, to
+                            kind,
+                            code,
+                            gamma,
+                            a,
+                            rows,
+                            starts,
+                            scales,
+                            panel,
+                            slots,
+                            origin,
+                            width,
+                            to,
                         )
                     for i in range(size if measure == c.JACCARD else 0):
                         measured[i] /= max(measured[i] + factor[i], 1.0)

@@ -1,4 +1,6 @@
-"""The sixteen test functions of Silva's tables 5.1 to 5.4. Each takes points along its last axis."""
+"""The sixteen test functions of Silva's tables 5.1 to 5.4. Each takes points along its last
+axis.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

@@ -23,11 +23,21 @@ def relief(function: Landscape, size: int = 200) -> Array:
     return rankdata(values).reshape(size, size) / size**2
 
 
-def flight(function: Landscape, iterations: int, particles: int, **options: Any) -> list[OptimizeResult]:
+def flight(
+    function: Landscape, iterations: int, particles: int, **options: Any
+) -> list[OptimizeResult]:
     """Each iteration of a run in two dimensions."""
     frames: list[OptimizeResult] = []
     budget = (iterations + 1) * particles
-    minimize(function, function.bounds(2), max_evaluations=budget, particles=particles, vectorized=True, callback=frames.append, **options)
+    minimize(
+        function,
+        function.bounds(2),
+        max_evaluations=budget,
+        particles=particles,
+        vectorized=True,
+        callback=frames.append,
+        **options,
+    )
     return frames
 
 
@@ -45,7 +55,13 @@ def _curve(function: Landscape, dimensions: int, marks: Array, **options: Any) -
         values.append(function(points))
         return values[-1]
 
-    minimize(recorded, function.bounds(dimensions), max_evaluations=int(marks[-1]), vectorized=True, **options)
+    minimize(
+        recorded,
+        function.bounds(dimensions),
+        max_evaluations=int(marks[-1]),
+        vectorized=True,
+        **options,
+    )
     return np.minimum.accumulate(np.concatenate(values))[marks - 1]
 
 
@@ -53,11 +69,17 @@ def race(
     function: Landscape, methods: Sequence[str], dimensions: int, evaluations: int, runs: int,
     particles: int, seed: int,
 ) -> Race:  # fmt: skip
-    marks = np.unique(np.linspace(min(particles, evaluations), evaluations, CHECKPOINTS).astype(int))
+    marks = np.unique(
+        np.linspace(min(particles, evaluations), evaluations, CHECKPOINTS).astype(int)
+    )
     curves: dict[str, list[Array]] = {method: [] for method in methods}
     watcher = monitor.current()
     for run in range(runs):
         for place, method in enumerate(methods, 1):
-            curves[method].append(_curve(function, dimensions, marks, method=method, particles=particles, seed=seed + run))
+            curves[method].append(
+                _curve(
+                    function, dimensions, marks, method=method, particles=particles, seed=seed + run
+                )
+            )
             watcher.on_progress((run + place / len(methods)) / runs)
     return Race(marks, {method: np.array(found) for method, found in curves.items()})

@@ -10,7 +10,12 @@ MUTATIONS = {"gaussian": "Gaussian", "switching": "Switching", "sparsity": "Spar
 
 class EvolutionStrategy(Population):
     def __init__(
-        self, objective: Objective, size: int, rng: np.random.Generator, mutation: str, elitism: bool
+        self,
+        objective: Objective,
+        size: int,
+        rng: np.random.Generator,
+        mutation: str,
+        elitism: bool,
     ) -> None:
         super().__init__(objective, size, rng)
         self.mutation, self.elitism = mutation, elitism

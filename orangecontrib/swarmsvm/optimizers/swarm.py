@@ -63,7 +63,19 @@ class Swarm(Population):
         inertia, fly = start + (end - start) * progress, loops.particles.fly
         for first, last in self._waves:
             self._random_counter = fly(
-                self.positions, self.velocities, self.bests, self.best_values, first, last,
-                self._predator, self.low, self.high, inertia, pull, fear, bounce, self._random_counter,
-            )  # fmt: skip
+                self.positions,
+                self.velocities,
+                self.bests,
+                self.best_values,
+                first,
+                last,
+                self._predator,
+                self.low,
+                self.high,
+                inertia,
+                pull,
+                fear,
+                bounce,
+                self._random_counter,
+            )
             self.evaluate(slice(first, last))

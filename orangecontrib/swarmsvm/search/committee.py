@@ -23,7 +23,9 @@ BEHIND = 1.6  # a member's fitness is at most this many times the leader's
 RESAMPLES = 100
 
 
-def choose(trials: Sequence[Trial], fitness: Array, count: int, behind: float = BEHIND) -> list[Trial]:
+def choose(
+    trials: Sequence[Trial], fitness: Array, count: int, behind: float = BEHIND
+) -> list[Trial]:
     order, taken, members = np.argsort(fitness, kind="stable"), Counter[str](), list[Trial]()
     for place in order:
         if len(members) == count or fitness[place] > behind * fitness[order[0]] + 1e-12:
@@ -38,12 +40,16 @@ def mean_decisions(members: Sequence[Trial]) -> Array:
     return np.add.reduce(np.array([trial.decisions for trial in members], float)) / len(members)
 
 
-def estimate(trials: Sequence[Trial], judge: Judge, count: int, seed: int) -> tuple[float, float, float]:
+def estimate(
+    trials: Sequence[Trial], judge: Judge, count: int, seed: int
+) -> tuple[float, float, float]:
     """The corrected score, and the ends of its 95% interval."""
     rng, rows = np.random.default_rng(seed), len(judge.y)
     # A row that stands for many observations is resampled as many.
-    units = np.maximum(np.round(judge.weights), 1) if judge.weights.sum() > 4 * rows else np.ones(rows)
-    left_out = rng.binomial(units.astype(int), np.exp(-1), (RESAMPLES, rows))
+    units = (
+        np.maximum(np.round(judge.weights), 1) if judge.weights.sum() > 4 * rows else np.ones(rows)
+    )
+    left_out: Array = rng.binomial(units.astype(int), np.exp(-1), (RESAMPLES, rows))
     drawn = (units - left_out) * (1 + rng.poisson(0.58, (RESAMPLES, rows)))
     usable = left_out.any(axis=1) & drawn.any(axis=1)
     drawn, left_out = (counts[usable] * judge.weights / units for counts in (drawn, left_out))
@@ -74,5 +80,7 @@ def sigmoids(members: Sequence[Trial], judge: Judge, class_weights: Array | None
         if min(positive.sum(), (~positive).sum()) < 2:  # a lone row was never in training
             fitted.append((2.0, 0.0))
         else:
-            fitted.append(fit_sigmoid(decisions[rows, p], positive, judge.weights[rows], emphasis[rows]))
+            fitted.append(
+                fit_sigmoid(decisions[rows, p], positive, judge.weights[rows], emphasis[rows])
+            )
     return np.array(fitted)

@@ -48,13 +48,19 @@ class _Auto(Estimator):
         if scoring not in self._scores:
             name = (CLASS_SCORES | REGRESSION_SCORES)[scoring]
             raise ValueError(
-                f"{name} doesn't suit this kind of target. Choose {', '.join(self._scores.values())}."
+                f"{name} doesn't suit this kind of target. Choose "
+                f"{', '.join(self._scores.values())}."
             )
         if not (self.kernel is None or isinstance(self.kernel, Kernel)):
             raise ValueError("'kernel' must be None or be made from `kernels`.")
         published = self.effort == "published"
+        inner: solvers.Solver | None
         if self.inner == "swarm" or (self.inner == "auto" and published):
-            inner = solvers.SPPO(published=True, particles=20) if published else solvers.SPPO(iterations=60)
+            inner = (
+                solvers.SPPO(published=True, particles=20)
+                if published
+                else solvers.SPPO(iterations=60)
+            )
         else:
             inner = None if self.inner == "auto" else solvers.named(self.inner)
         given = {name: checked[name] for name in ("evaluations", "folds") if checked[name]}
@@ -76,7 +82,10 @@ class _Auto(Estimator):
         if not data.classes:
             mean = np.average(data.y, weights=data.weights)
             spread = np.sqrt(np.average((data.y - mean) ** 2, weights=data.weights)) or 1.0
-            data, self._units = replace(data, y=(data.y - mean) / spread), (float(mean), float(spread))
+            data, self._units = (
+                replace(data, y=(data.y - mean) / spread),
+                (float(mean), float(spread)),
+            )
         plan = self._plan()
         if plan.inner:
             require_fits(data, plan.inner)
@@ -115,7 +124,9 @@ class _Auto(Estimator):
 
         def in_units(expansion: Expansion) -> Expansion:
             coefficients, intercepts = scale * expansion.coefficients, expansion.intercepts
-            return replace(expansion, coefficients=coefficients, intercepts=shift + scale * intercepts)
+            return replace(
+                expansion, coefficients=coefficients, intercepts=shift + scale * intercepts
+            )
 
         sigmoids = None
         if data.classes:
@@ -151,7 +162,9 @@ class _Auto(Estimator):
         backstop = deadline + max(0.15 * (self.time_limit or 0), 4 * cost, 1.0)
 
         def fit(member: Trial) -> Fit:
-            recipe = validation.recipe(member.candidate, part, rank=self._option("rank"), deadline=backstop)
+            recipe = validation.recipe(
+                member.candidate, part, rank=self._option("rank"), deadline=backstop
+            )
             return train(member.candidate.kernel, part, recipe)
 
         with monitor.quietly(), serial_blas:

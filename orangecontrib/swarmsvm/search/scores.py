@@ -62,12 +62,16 @@ class Judge:
             errors = decisions[:, 0] - self.y
             if self.scoring == "r2":
                 return metrics.r2(self.y, decisions[:, 0], weights)
-            return weights @ np.abs(errors) if self.scoring == "mae" else np.sqrt(weights @ errors**2)
+            return (
+                weights @ np.abs(errors) if self.scoring == "mae" else np.sqrt(weights @ errors**2)
+            )
         if self.scoring == "auc":  # for many classes, Hand and Till's mean over the pairs
             areas = []
             for p, (a, b) in enumerate(zip(*class_pairs(self.classes), strict=True)):
                 if len(rows := np.flatnonzero((self.y == a) | (self.y == b))):
-                    areas.append(metrics.auc(decisions[rows, p], self.y[rows] == a, weights[:, rows]))
+                    areas.append(
+                        metrics.auc(decisions[rows, p], self.y[rows] == a, weights[:, rows])
+                    )
             return np.mean(areas, axis=0)
         predicted = self.predicted(decisions)
         if self.scoring == "accuracy":

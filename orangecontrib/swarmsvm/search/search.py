@@ -1,4 +1,6 @@
-"""The outer level: a predator-prey swarm for each family, then a race on more rows if there are any."""
+"""The outer level: a predator-prey swarm for each family, then a race on more rows if there are
+any.
+"""
 
 import time
 from dataclasses import dataclass, replace
@@ -64,9 +66,13 @@ class Island:
         if self.swarm is None:
             low, high = np.array([axis[1:3] for axis in self.family.axes], float).T.copy()
             self.swarm = Swarm(
-                Objective(self._values, low, high), self._particles, np.random.default_rng(self._seed),
-                PREDATOR_PREY, [LocalScout()], self.family.starts,
-            )  # fmt: skip
+                Objective(self._values, low, high),
+                self._particles,
+                np.random.default_rng(self._seed),
+                PREDATOR_PREY,
+                [LocalScout()],
+                self.family.starts,
+            )
             if self._gentle:  # a small swarm can't afford a first flight into the walls
                 self.swarm.velocities *= 0.3
         else:
@@ -77,7 +83,9 @@ class Island:
     def _values(self, points: Array) -> Array:
         jobs, deadline, first = self._turn
         keys = [np.round(point, 2).tobytes() for point in points]
-        new = {key: point for key, point in zip(keys, points, strict=True) if key not in self._known}
+        new = {
+            key: point for key, point in zip(keys, points, strict=True) if key not in self._known
+        }
         new = dict(list(new.items())[: self._allowance])
         self._allowance -= len(new)
         rival = self.best.losses if self.best else None
@@ -131,7 +139,9 @@ class Search:
     def committee_size(self) -> int:
         if self.plan.thesis or self.plan.kernel is not None:
             return 1
-        return committee.MEMBERS if len(self.data) <= 10_000 else 3 if len(self.data) <= 40_000 else 1
+        return (
+            committee.MEMBERS if len(self.data) <= 10_000 else 3 if len(self.data) <= 40_000 else 1
+        )
 
     def _record(self, trial: Trial, parameters: dict[str, float]) -> None:
         candidate = trial.candidate
@@ -142,7 +152,9 @@ class Search:
         })  # fmt: skip
 
     def _interrupted(self, deadline: float) -> bool:
-        self.cut_short = self.cut_short or time.time() > deadline or monitor.current().should_finish()
+        self.cut_short = (
+            self.cut_short or time.time() > deadline or monitor.current().should_finish()
+        )
         return self.cut_short
 
     def run(self, seconds: float) -> None:
@@ -186,7 +198,10 @@ class Search:
                 for point, trial in results:
                     self._record(trial, dict(zip(labels, point.tolist(), strict=True)))
                     self._swarmed += [trial] * trial.complete
-            most = max(KEPT_DECISIONS // (len(self._on_sample.judge.y) * (2 + self.data.classes**2 // 4)), 20)
+            most = max(
+                KEPT_DECISIONS // (len(self._on_sample.judge.y) * (2 + self.data.classes**2 // 4)),
+                20,
+            )
             if len(self._swarmed) > most:
                 self._swarmed = sorted(self._swarmed, key=lambda trial: trial.fitness)[:most]
             watcher.on_progress((self._spent - start) / (self._budget - start))

@@ -72,7 +72,11 @@ class Space:
         self, name: str, axes: list[Axis], kernel: Callable[[Array, int], Kernel],
         starts: list[tuple[float, ...]], repair: str = "as-is",
     ) -> Family:  # fmt: skip
-        axes = axes + [EPSILON] * (not self.data.classes) + [BALANCE] * (self.scoring in ("f1", "mcc", "auc"))
+        axes = (
+            axes
+            + [EPSILON] * (not self.data.classes)
+            + [BALANCE] * (self.scoring in ("f1", "mcc", "auc"))
+        )
         points = np.tile([axis.start for axis in axes], (len(starts), 1)).astype(float)
         points[:, : len(starts[0])] = starts
         if self.select_features:
@@ -80,7 +84,9 @@ class Space:
             axes = [*axes, Axis(FEATURES, 0, most, most)]
             kept = np.resize([1, 0.35, 0.5, 0.4, 0.75, 0.25], len(starts))
             points = np.column_stack([points, most * kept])
-        return Family(name, axes, kernel, points, repair, float(self.scoring == "balanced_accuracy"))
+        return Family(
+            name, axes, kernel, points, repair, float(self.scoring == "balanced_accuracy")
+        )
 
     def _chooser(self) -> Callable[[Kernel, int], Kernel]:
         """Gives a kernel on its best features, with its automatic widths set."""
@@ -112,11 +118,16 @@ class Space:
 
     def thesis(self) -> list[Family]:
         """Σ wₖ·RBF(σₖ), with C and each σ from 10⁻³ to 10³ and each weight from −1 to 1."""
-        base, choose = RBF(1.0, scaling="none" if self.scaling == "none" else "range"), self._chooser()
+        base, choose = (
+            RBF(1.0, scaling="none" if self.scaling == "none" else "range"),
+            self._chooser(),
+        )
 
         def kernel(point: Array, features: int) -> Kernel:
             one = choose(base, features)
-            terms = [float(w) * one.with_theta([x]) for x, w in zip(point[:3], point[3:6], strict=True)]
+            terms = [
+                float(w) * one.with_theta([x]) for x, w in zip(point[:3], point[3:6], strict=True)
+            ]
             return terms[0] + terms[1] + terms[2]
 
         usual = float(np.clip(self._fitted(base.replace(gamma=None)).theta[0], -3, 3))

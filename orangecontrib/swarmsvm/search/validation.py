@@ -1,4 +1,4 @@
-"""Cross-validating a candidate. Every scaling, weighting and ranking sees a fold's training rows only."""
+"""Cross-validating a candidate. Scalings and rankings see a fold's training rows only."""
 
 import threading
 import time
@@ -51,8 +51,15 @@ class Fold:
         rows = np.concatenate([own for own, _ in pairs])
         positive = np.concatenate([data.y[own] == first for own, first in pairs])
         ends = np.cumsum([len(own) for own, _ in pairs])
-        first, second = np.repeat(np.triu_indices(data.classes, 1), np.diff(ends, prepend=0), axis=1)
-        return ends, rows, positive, data.classes * self.train[rows] + np.where(positive, second, first)
+        first, second = np.repeat(
+            np.triu_indices(data.classes, 1), np.diff(ends, prepend=0), axis=1
+        )
+        return (
+            ends,
+            rows,
+            positive,
+            data.classes * self.train[rows] + np.where(positive, second, first),
+        )
 
 
 class Validation:
@@ -63,7 +70,8 @@ class Validation:
         inner: Solver | None, seed: int,
     ) -> None:  # fmt: skip
         self.data, self.inner, self.seed = data, inner, seed
-        self.folds, weights = [], []
+        self.folds: list[Fold] = []
+        weights = []
         for held in data.folds(folds, seed):
             if held.any() and len(self.folds) < used:
                 # With one row in all, or one for each of two classes, nothing can be held out.
@@ -110,14 +118,18 @@ class Validation:
                     prepared = fitted.prepare(self.data.X[np.concatenate([fold.train, fold.test])])
                 found = fitted.measures(prepared, len(fold.train), place)
                 with self._lock:
-                    self._room = self._room or min(limits.ROW_CACHE_BYTES, limits.free_memory() // 4)
+                    self._room = self._room or min(
+                        limits.ROW_CACHE_BYTES, limits.free_memory() // 4
+                    )
                     self._measures[key] = found
                     while len(self._measures) * found.nbytes > self._room:
                         self._measures.popitem(last=False)
             measures.append(found)
         return combine(kernel, measures)
 
-    def _decisions(self, number: int, candidate: Candidate, memory: Array, deadline: float) -> Array:
+    def _decisions(
+        self, number: int, candidate: Candidate, memory: Array, deadline: float
+    ) -> Array:
         fold, kernel = self.folds[number], candidate.kernel
         data, size = fold.data, len(fold.train)
         if candidate.features:
@@ -126,14 +138,25 @@ class Validation:
         if is_kept and self.inner is None and kernel.is_psd:
             ends, rows, positive, slots = fold.variables
             weights = class_weights(data, candidate.balance)
-            costs = candidate.C * (data.weights if weights is None else data.weights * weights[data.y])
+            costs = candidate.C * (
+                data.weights if weights is None else data.weights * weights[data.y]
+            )
             costs, signs = costs[rows], 2.0 * positive - 1
             linear = -signs if data.classes else signs * candidate.epsilon - data.y[rows]
             upper, out = costs * positive, np.empty((len(fold.test), len(ends)))
             loops.folds.held_out(
-                self._matrix(number, kernel), ends, rows, linear, upper - costs, upper, slots, memory,
-                TOL, STEPS_PER_VARIABLE, out,
-            )  # fmt: skip
+                self._matrix(number, kernel),
+                ends,
+                rows,
+                linear,
+                upper - costs,
+                upper,
+                slots,
+                memory,
+                TOL,
+                STEPS_PER_VARIABLE,
+                out,
+            )
             return out
         recipe = self.recipe(candidate, data, tol=TOL, deadline=deadline)
         if recipe.solver.name == Decomposition.name:
@@ -150,7 +173,8 @@ class Validation:
         None means that time ran out. A candidate far behind the rival is dropped early.
         """
         candidate, rival, deadline = job
-        judge, parts, began, done = self.judge, [], time.perf_counter(), 0
+        judge, began, done = self.judge, time.perf_counter(), 0
+        parts: list[Array] = []
         memory = np.zeros(len(self.data) * max(self.data.classes, 2))
         watcher, own_deadline = monitor.current(), deadline - time.time() + time.monotonic()
 

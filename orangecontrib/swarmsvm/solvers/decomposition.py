@@ -19,7 +19,10 @@ from .shrinking import Shrinking
 from .smo import SMO
 from .solver import Run, Solver, Step
 
-DENSE = (1000, 1600)  # the most variables solved as one block: of the whole problem, of a shrunk one
+DENSE = (
+    1000,
+    1600,
+)  # the most variables solved as one block: of the whole problem, of a shrunk one
 NEWTON_VARIABLES = 1200
 
 
@@ -36,7 +39,9 @@ class NewtonFinish:
             free = np.flatnonzero((beta > lower) & (beta < upper))
             if 2 < len(free) <= NEWTON_VARIABLES and self._credit > 4e5 + len(free) ** 3 / 5:
                 self._credit, block = 0.0, K[free][:, free]
-                beta[free] = descend_face(block, g, beta, lower, upper, free, tol, len(free), True)[0]
+                beta[free] = descend_face(block, g, beta, lower, upper, free, tol, len(free), True)[
+                    0
+                ]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +50,9 @@ class Decomposition(Solver):
     row_limit, matrices = limits.ROWS, 0.0
 
     def iterate(self, problem: DualProblem, run: Run) -> Iterator[Step]:
-        shrinking = Shrinking(problem, run, SMO().pair_steps, DENSE, polish=NewtonFinish() if problem.convex else None)
+        shrinking = Shrinking(
+            problem, run, SMO().pair_steps, DENSE, polish=NewtonFinish() if problem.convex else None
+        )
         if suits_primal(problem):
             for step in primal_steps(problem, run):
                 shrinking.beta, shrinking.steps = step.beta, step.iterations

@@ -90,7 +90,9 @@ def solve(
     def record(step: Step, beta: Array, certificate: Certificate) -> None:
         seconds = clock() - began - result.watching_seconds
         quality = certificate.dual, certificate.relative_gap, certificate.violation
-        result.trace.append(TracePoint(step.iterations, step.evaluations or step.iterations, seconds, *quality))
+        result.trace.append(
+            TracePoint(step.iterations, step.evaluations or step.iterations, seconds, *quality)
+        )
         if watcher.replay:
             result.iterates.append((beta, certificate.bias))
         watcher.on_update(result.trace)

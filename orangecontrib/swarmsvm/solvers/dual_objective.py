@@ -22,7 +22,9 @@ class QuadraticForm:
         offset, everything = 0, np.arange(gram.size)
         for left in range(0, gram.size, 16 * STRIP):
             checkpoint()
-            block = gram.block(everything[: left + 16 * STRIP], everything[left : left + 16 * STRIP])
+            block = gram.block(
+                everything[: left + 16 * STRIP], everything[left : left + 16 * STRIP]
+            )
             for first in range(left, len(block), STRIP):
                 columns = block[: first + STRIP, first - left : first - left + STRIP]
                 strip = self._packed[offset : offset + (first + STRIP) * STRIP].reshape(-1, STRIP)

@@ -77,9 +77,10 @@ class FQP(Factorising):
                 pairs += [own] if trial_f >= f else []
                 radius, beta = 2 * radius, trial
             yield Step(beta, step)
-            if np.abs(move).max() < radius / 4:  # the region didn't bind: only accuracy is lacking
-                if (accuracy := accuracy * 1e-3) < 1e-17:
-                    return
+            if np.abs(move).max() < radius / 4:  # the region didn't bind: it lacks accuracy
+                accuracy *= 1e-3
+            if accuracy < 1e-17:
+                return
 
 
 @dataclass(frozen=True, kw_only=True)

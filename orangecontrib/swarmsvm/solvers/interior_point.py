@@ -21,6 +21,7 @@ from ..base.linalg import Semidefinite
 from .problem import DualProblem
 from .solver import Factorising, Run, Step
 
+
 def _longest_step(values: Array, changes: Array) -> float:
     return 1 / max(float((-changes / values).max()), 1e-9)
 
@@ -86,6 +87,8 @@ class InteriorPoint(Factorising):
 
     def iterate(self, problem: DualProblem, run: Run) -> Iterator[Step]:
         run.gradient.gram = gram = problem.gram.stored()
-        iterates = interior_iterates(Semidefinite(gram.dense()), problem.linear, problem.lower, problem.upper)
+        iterates = interior_iterates(
+            Semidefinite(gram.dense()), problem.linear, problem.lower, problem.upper
+        )
         for step, (beta, _) in enumerate(iterates, 1):
             yield Step(beta, step)

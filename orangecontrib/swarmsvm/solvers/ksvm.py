@@ -21,7 +21,6 @@ from .problem import DualProblem
 from .solver import PUBLISHED, Factorising, Run, Step
 
 
-
 class Anderson:
     """Extrapolates s ← s + r(s) from its last steps, and backs off if the residual grows."""
 
@@ -38,7 +37,10 @@ class Anderson:
                 self._count, self._last = 0, None
                 return last_step
             slot, self._count = self._count % len(self._moves), self._count + 1
-            self._moves[slot], self._changes[slot] = plain_step - last_step, residual - last_residual
+            self._moves[slot], self._changes[slot] = (
+                plain_step - last_step,
+                residual - last_residual,
+            )
         self._last = plain_step, residual
         if not self._count:
             return plain_step

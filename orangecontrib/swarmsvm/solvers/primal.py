@@ -53,7 +53,9 @@ def _newton_direction(free: Factor, sigma: float, residual: Array) -> Array:
     diagonal = ridge + sigma * np.append(squares.transposed_times(np.ones(count)), count)
     shape = (width + 1, width + 1)
     scale = LinearOperator(shape, lambda d: d / diagonal, dtype=float)
-    return cg(LinearOperator(shape, multiply, dtype=float), residual, rtol=0.1, maxiter=60, M=scale)[0]
+    return cg(
+        LinearOperator(shape, multiply, dtype=float), residual, rtol=0.1, maxiter=60, M=scale
+    )[0]
 
 
 def primal_steps(problem: DualProblem, run: Run) -> Iterator[Step]:

@@ -64,7 +64,9 @@ class PGC(Solver):
             if batch:
                 face = working_set(g, beta, lower, upper, free, len(free) + batch + len(free) // 2)
                 level = g[free].mean() if len(free) else (lowest + highest) / 2
-                wanted = np.where(g[face] < level, beta[face] < upper[face], beta[face] > lower[face])
+                wanted = np.where(
+                    g[face] < level, beta[face] < upper[face], beta[face] > lower[face]
+                )
                 face = face[wanted]
             else:  # a batch can block itself; the worst pair alone always moves
                 face = working_set(g, beta, lower, upper, free[:0], 2)

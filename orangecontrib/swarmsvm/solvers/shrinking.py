@@ -43,9 +43,14 @@ class Shrinking:
     """
 
     def __init__(
-        self, problem: DualProblem, run: Run, improve: Improve, dense: tuple[int, int] | None = None,
-        quadratic: bool = False, polish: Callable[..., None] | None = None,
-    ) -> None:  # fmt: skip
+        self,
+        problem: DualProblem,
+        run: Run,
+        improve: Improve,
+        dense: tuple[int, int] | None = None,
+        quadratic: bool = False,
+        polish: Callable[..., None] | None = None,
+    ) -> None:
         self.problem, self.run, self.improve, self.quadratic = problem, run, improve, quadratic
         self.polish = polish
         self.dense = dense or (problem.size, problem.size)
@@ -71,8 +76,12 @@ class Shrinking:
             counts.append(count)
         for count in counts[:0:-1] if problem.size > 1.5 * self.dense[0] else []:
             index = np.flatnonzero(rows < count)
-            gradient = Gradient(problem.gram.subset(index), np.zeros(len(index)), problem.linear[index])
-            for _ in self._level(index, gradient, ROUGH * np.abs(problem.linear).mean(), self.dense[0]):
+            gradient = Gradient(
+                problem.gram.subset(index), np.zeros(len(index)), problem.linear[index]
+            )
+            for _ in self._level(
+                index, gradient, ROUGH * np.abs(problem.linear).mean(), self.dense[0]
+            ):
                 yield Step(self.beta, self.steps, worth_checking=False)
 
     def _improve(
@@ -105,10 +114,14 @@ class Shrinking:
             before, active = self.steps, index
             if size > 48 and loose <= KEPT_SHARE * size:
                 most = min(int(loose * (1 + SPARE)) + 30, size - 1)
-                active = (hold <= min(np.partition(hold, most)[most], REACH * violation)).nonzero()[0]
+                active = (hold <= min(np.partition(hold, most)[most], REACH * violation)).nonzero()[
+                    0
+                ]
             if len(active) <= KEPT_SHARE * size:
                 part = gradient.part(active)
-                yield from self._level(index[active], part, max(tol, REJOIN * violation), self.dense[1])
+                yield from self._level(
+                    index[active], part, max(tol, REJOIN * violation), self.dense[1]
+                )
                 part(self.beta[index[active]])
                 gradient.rejoin(active, part)
             elif size <= dense:

@@ -34,8 +34,10 @@ class Lagrangian:
         if K is not self._block or not np.array_equal(beta, self._handed_back):
             self._block, self._g, self._beta = K, g, beta.copy()
             free = np.count_nonzero((beta > lower) & (beta < upper))
-            state[2] = 2 * (K.diagonal().mean() or self._scale) / min(len(g), 10 + free)
-        taken = loops.gradients.lagrangian_steps(K, self._g, self._beta, lower, upper, tol, steps, total, state)
+            state[2] = 2 * (K.diagonal().mean() or self._scale) / min(len(g), 10 + int(free))
+        taken = loops.gradients.lagrangian_steps(
+            K, self._g, self._beta, lower, upper, tol, steps, total, state
+        )
         beta[:] = self._beta
         loops.certificate.rebalance(beta, lower, upper, total)
         self._handed_back = beta.copy()

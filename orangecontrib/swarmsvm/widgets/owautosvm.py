@@ -3,7 +3,15 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from AnyQt.QtWidgets import QComboBox, QHBoxLayout, QLabel, QPushButton, QTabWidget, QVBoxLayout, QWidget
+from AnyQt.QtWidgets import (
+    QComboBox,
+    QHBoxLayout,
+    QLabel,
+    QPushButton,
+    QTabWidget,
+    QVBoxLayout,
+    QWidget,
+)
 from Orange.base import Learner
 from Orange.data import Table
 from Orange.widgets import gui
@@ -75,7 +83,11 @@ class OWAutoSVM(LearnerWidget):
             combo.activated.connect(lambda _: self._draw())
         QVBoxLayout(swarm).addLayout(chooser)
         swarm.layout().addWidget(self.swarm_plot)
-        for page, title in ((self.plot, "Best so far"), (swarm, "Swarm"), (self.leaderboard, "Leaderboard")):
+        for page, title in (
+            (self.plot, "Best so far"),
+            (swarm, "Swarm"),
+            (self.leaderboard, "Leaderboard"),
+        ):
             self.tabs.addTab(page, title)
         self.tabs.currentChanged.connect(lambda _: self._draw())
         font = self.sentence.font()
@@ -87,7 +99,9 @@ class OWAutoSVM(LearnerWidget):
     @property
     def picture(self) -> Any:
         page = self.tabs.currentIndex()
-        return self.leaderboard.whole() if page == 2 else (self.plot, self.swarm_plot)[page].plotItem
+        return (
+            self.leaderboard.whole() if page == 2 else (self.plot, self.swarm_plot)[page].plotItem
+        )
 
     def _irrelevant(self) -> set[str]:
         overridden = {"inner": self.trainer, "space": self.given_kernel}
@@ -100,7 +114,9 @@ class OWAutoSVM(LearnerWidget):
         values = self.values()
         if self.trainer is not None:
             if not isinstance(self.trainer, SVMLearner):
-                raise ValueError("The Learner input takes a trainer from Swarm SVM, such as SMO SVM.")
+                raise ValueError(
+                    "The Learner input takes a trainer from Swarm SVM, such as SMO SVM."
+                )
             values["inner"] = self.trainer.params["solver"]
         return AutoSVMLearner(kernel=self.given_kernel, preprocessors=self.preprocessors, **values)
 
@@ -139,7 +155,9 @@ class OWAutoSVM(LearnerWidget):
             self.sentence.setText("Training the best so far. Press Stop again to give up.")
 
     def _scoring(self) -> str:
-        return self.scoring or ("accuracy" if self.data is None or self.data.domain.has_discrete_class else "rmse")
+        return self.scoring or (
+            "accuracy" if self.data is None or self.data.domain.has_discrete_class else "rmse"
+        )
 
     def on_partial_result(self, result: list[dict[str, Any]]) -> None:
         self._history = result
@@ -158,7 +176,9 @@ class OWAutoSVM(LearnerWidget):
         if page == 0 or everything:
             search_views.progress(self.plot, history, scoring)
         if page == 1 or everything:
-            search_views.swarm(self.swarm_plot, history, *(box.currentText() for box in self.axis_boxes))
+            search_views.swarm(
+                self.swarm_plot, history, *(box.currentText() for box in self.axis_boxes)
+            )
         if page == 2 or everything:
             search_views.leaderboard(self.leaderboard, history, scoring)
 
@@ -171,7 +191,10 @@ class OWAutoSVM(LearnerWidget):
         self.continue_button.setEnabled(True)
         self._draw()
         is_short = not outcome.solved and self.trainer is None and self.effort != "published"
-        self.tell([*trained.prepared.notes, *outcome.notes], f"The final fit fell short. {outcome}" * is_short)
+        self.tell(
+            [*trained.prepared.notes, *outcome.notes],
+            f"The final fit fell short. {outcome}" * is_short,
+        )
         self.send_results(results)
 
     def clear_result(self) -> None:

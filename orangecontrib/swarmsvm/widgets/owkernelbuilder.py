@@ -34,7 +34,9 @@ class OWKernelBuilder(SwarmWidget):
 
     OPTIONS = {
         "holds": specs(Precomputed)["holds"],
-        "average": Spec(False, "Average if asymmetric", "Use the mean of the matrix and its transpose."),
+        "average": Spec(
+            False, "Average if asymmetric", "Use the mean of the matrix and its transpose."
+        ),
         "scaling": replace(OPTIONS["scaling"], label="Preview scaling", advanced=False),
     }
     SIZE = (1000, 620)
@@ -59,7 +61,9 @@ class OWKernelBuilder(SwarmWidget):
         self.editor = TermEditor()
         gui.vBox(self.controlArea, "Terms").layout().addWidget(self.editor)
         self.editor.changed.connect(self.set_terms)
-        self.form = self.add_form(gui.vBox(self.controlArea, True), self.OPTIONS, self._inputs_changed)
+        self.form = self.add_form(
+            gui.vBox(self.controlArea, True), self.OPTIONS, self._inputs_changed
+        )
         self.controlArea.layout().addStretch()
 
         self.formula, self.pictures = plain_label(), QWidget()
@@ -104,13 +108,19 @@ class OWKernelBuilder(SwarmWidget):
         self.terms = [dict(row) for row in terms]
         if terms != self.editor.rows:
             self.editor.show_rows(terms)
-        self.form.hide_rows(["holds", "average"] if self.distances is None else ["scaling"] * self._only_matrix)
+        self.form.hide_rows(
+            ["holds", "average"] if self.distances is None else ["scaling"] * self._only_matrix
+        )
         self.reset("Connect Data or Distances to see what the kernel does.")
         self.formula.setText(f"k(x,z) = {kernel_of(terms, Precomputed(holds=self.holds))}")
-        self.editor.column_names = [a.name for a in self.data.domain.attributes] if self.data else []
+        self.editor.column_names = (
+            [a.name for a in self.data.domain.attributes] if self.data else []
+        )
         data, distances, known, values = self.data, self.distances, self._matrix, self.values()
         if distances is None and self._uses_matrix:
-            return self.refuse("The kernel has a term for your own matrix. Connect Distances, or remove it.")
+            return self.refuse(
+                "The kernel has a term for your own matrix. Connect Distances, or remove it."
+            )
         if distances is None:  # trainers need not wait for the pictures
             self.Outputs.kernel.send(kernel_of(terms, None))
             self.Outputs.data.send(data)
@@ -125,7 +135,11 @@ class OWKernelBuilder(SwarmWidget):
                 except Asymmetric as error:
                     raise Asymmetric(f"{error} To do so, tick 'Average if asymmetric'.") from None
             kernel = kernel_of(terms, matrix[0] if matrix else None)
-            return matrix, kernel, Preview.of(kernel, matrix[1] if matrix else data, values["scaling"])
+            return (
+                matrix,
+                kernel,
+                Preview.of(kernel, matrix[1] if matrix else data, values["scaling"]),
+            )
 
         self.sentence.setText("Computing…")
         return self.run(work)
@@ -145,12 +159,16 @@ class OWKernelBuilder(SwarmWidget):
             self.editor.column_names = [a.name for a in self._matrix[1].domain.attributes]
             self.Outputs.kernel.send(kernel)
             self.Outputs.data.send(self._matrix[1])
-            notes += ["The matrix is not used: add a term of the kind 'Your own matrix'."] * (not self._uses_matrix)
+            notes += ["The matrix is not used: add a term of the kind 'Your own matrix'."] * (
+                not self._uses_matrix
+            )
         self.Outputs.distances.send(preview.distances)
         self.formula.setText(f"k(x,z) = {preview.kernel}")
         text = diagnosis.verdict
         if diagnosis.alignment is not None:
-            text += f" Alignment with the target: {diagnosis.alignment:.2f} (0 is none, 1 is perfect)."
+            text += (
+                f" Alignment with the target: {diagnosis.alignment:.2f} (0 is none, 1 is perfect)."
+            )
         self.sentence.setText(f"{text} {diagnosis.caution}".strip())
         self.tell(notes, diagnosis.caution)
         self._draw(preview)
@@ -159,7 +177,9 @@ class OWKernelBuilder(SwarmWidget):
         size, values = len(preview.matrix), preview.diagnosis.eigenvalues
         low, high = preview.matrix.min(), preview.matrix.max()
         self.heat_map.begin("", "", title=f"Gram matrix, {low:.2g} to {high:.2g}")
-        self.heat_map.image(preview.matrix, (0, 0, size, size), colorMap="viridis", levels=(low, high + 1e-12))
+        self.heat_map.image(
+            preview.matrix, (0, 0, size, size), colorMap="viridis", levels=(low, high + 1e-12)
+        )
         self.heat_map.plotItem.invertY(True)
         self.heat_map.setRange(xRange=(0, size), yRange=(0, size), padding=0)
         if 0 < len(preview.groups) <= 30:
@@ -169,7 +189,13 @@ class OWKernelBuilder(SwarmWidget):
         self.spectrum.begin("Rank", "Signed square root", title="Eigenvalues")
         roots = np.sign(values) * np.sqrt(np.abs(values))  # the largest would hide the rest
         for number, part in ((0, roots >= 0), (3, roots < 0)):
-            bars = pg.BarGraphItem(x=np.flatnonzero(part) + 1, height=roots[part], width=1, brush=colour(number), pen=colour(number))
+            bars = pg.BarGraphItem(
+                x=np.flatnonzero(part) + 1,
+                height=roots[part],
+                width=1,
+                brush=colour(number),
+                pen=colour(number),
+            )
             if part.any():
                 self.spectrum.addItem(bars)
         across = "Your matrix's value" if self._uses_matrix else "Euclidean distance"

@@ -14,7 +14,9 @@ from .common.plots import Plot
 def _table(problem: Synthetic) -> Table:
     X, y = problem.generate()
     features = [ContinuousVariable(f"x{i + 1}") for i in range(X.shape[1])]
-    table = Table.from_numpy(Domain(features, DiscreteVariable("class", ("A", "B"))), X, y.astype(float))
+    table = Table.from_numpy(
+        Domain(features, DiscreteVariable("class", ("A", "B"))), X, y.astype(float)
+    )
     table.name = SHAPES[problem.shape]
     return table
 
@@ -57,7 +59,9 @@ class OWSVMDatasets(SwarmWidget):
         self.plot.begin(f"x{first + 1}", f"x{second + 1}")
         for number, name in enumerate(result.domain.class_var.values):
             self.plot.dots(X[y == number, first], X[y == number, second], number, name, size=6)
-        self.sentence.setText(f"{result.name}: {len(result):,} rows, {columns} features, two classes.")
+        self.sentence.setText(
+            f"{result.name}: {len(result):,} rows, {columns} features, two classes."
+        )
         self.Outputs.data.send(result)
 
     def clear_result(self) -> None:

@@ -30,25 +30,45 @@ from .common.plots import Grid, Plot
 
 EXPERIMENT = {
     **specs(Protocol),
-    "time_limit": replace(OPTIONS["time_limit"], default=60.0, help="For each run of this add-on's trainers."),
+    "time_limit": replace(
+        OPTIONS["time_limit"], default=60.0, help="For each run of this add-on's trainers."
+    ),
 }
 VIEW_OPTIONS = {
-    "view": Spec("scores", "View", "What to show.", choices={key: view[0] for key, view in VIEWS.items()}),
+    "view": Spec(
+        "scores", "View", "What to show.", choices={key: view[0] for key, view in VIEWS.items()}
+    ),
     "measure": Spec(
-        "Error", "Measure", "One that doesn't suit the target is replaced by the error or RMSE.",
+        "Error",
+        "Measure",
+        "One that doesn't suit the target is replaced by the error or RMSE.",
         choices={name: name for name in (*CLASS_MEASURES, *REGRESSION_MEASURES, "Time")},
     ),
     "test": Spec(
-        "corrected", "Test", "Folds share training rows, which the thesis's plain t-test ignores.",
+        "corrected",
+        "Test",
+        "Folds share training rows, which the thesis's plain t-test ignores.",
         choices={"corrected": "Corrected, with Holm", "plain": "Plain t-test (thesis)"},
     ),
-    "against": Spec("seconds", "Against", "The horizontal axis.", choices={k: k.capitalize() for k in TRACE_COLUMNS}),
-    "curve": Spec("gap", "Curve", "The vertical axis.", choices={"gap": "Distance from optimum", "dual": "Dual value"}),
+    "against": Spec(
+        "seconds",
+        "Against",
+        "The horizontal axis.",
+        choices={k: k.capitalize() for k in TRACE_COLUMNS},
+    ),
+    "curve": Spec(
+        "gap",
+        "Curve",
+        "The vertical axis.",
+        choices={"gap": "Distance from optimum", "dual": "Dual value"},
+    ),
     **{
         name: Spec(weight, label, "Its weight in H.", 0, 1000)
-        for name, label, weight in zip(WEIGHTS, ("Solved", "Accuracy", "F1", "MCC", "Seconds"), BELLO_WEIGHTS, strict=True)
+        for name, label, weight in zip(
+            WEIGHTS, ("Solved", "Accuracy", "F1", "MCC", "Seconds"), BELLO_WEIGHTS, strict=True
+        )
     },
-}  # fmt: skip
+}
 
 
 def _list_input(signal: MultiInput, name: str) -> tuple[Callable[..., None], ...]:
@@ -104,19 +124,27 @@ class OWSVMEvaluation(SwarmWidget):
         self.test_data: Table | None = None
         self.comparison: Comparison | None = None
         self._runs: list[Run] = []  # the worker appends to it
-        self._made: dict[Any, tuple[Any, Any]] = {}  # data sets and contenders, by what they came from
+        self._made: dict[
+            Any, tuple[Any, Any]
+        ] = {}  # data sets and contenders, by what they came from
         self._refresher = QTimer(self, interval=1000, timeout=self._show_runs)
 
-        self.form = self.add_form(gui.vBox(self.controlArea, "Experiment"), EXPERIMENT, self._start_afresh)
+        self.form = self.add_form(
+            gui.vBox(self.controlArea, "Experiment"), EXPERIMENT, self._start_afresh
+        )
         box = gui.vBox(self.controlArea, "Show")
-        self.data_box = QComboBox(toolTip="The data set for the views of one, and for Evaluation Results.")
+        self.data_box = QComboBox(
+            toolTip="The data set for the views of one, and for Evaluation Results."
+        )
         self.data_box.setSizeAdjustPolicy(QComboBox.AdjustToMinimumContentsLengthWithIcon)
         self.data_box.activated.connect(self._choose_data)
         box.layout().addWidget(self.data_box)
         self.view_form = self.add_form(box, VIEW_OPTIONS, self._draw)
         self.controlArea.layout().addStretch()
         self.controlArea.layout().addWidget(cluster_button(self))
-        self.continue_button = QPushButton("Continue", autoDefault=False, enabled=False, clicked=lambda: self._start())
+        self.continue_button = QPushButton(
+            "Continue", autoDefault=False, enabled=False, clicked=lambda: self._start()
+        )
         for button in (self.stop_button, self.continue_button):
             self.buttonsArea.layout().addWidget(button)
 
@@ -149,15 +177,21 @@ class OWSVMEvaluation(SwarmWidget):
             return self._made[key][0]
 
         datasets, test = [], self.test_data if self.sampling == "test" else None
-        for name, table in zip(get_unique_names_duplicates([t.name for t in self.tables]), self.tables, strict=True):
+        for name, table in zip(
+            get_unique_names_duplicates([t.name for t in self.tables]), self.tables, strict=True
+        ):
             try:
-                datasets.append(made(name, (table, test), partial(contenders.dataset_of, name, table, test)))
+                datasets.append(
+                    made(name, (table, test), partial(contenders.dataset_of, name, table, test))
+                )
             except ValueError as error:
                 problems.append(str(error))
         entries: list[tuple[str, Learner, Kernel | None]] = []
         for learner in self.learners:
             if isinstance(learner, SVMLearner) and self.kernels:
-                entries += [(f"{learner.name}: {kernel}", learner, kernel) for kernel in self.kernels]
+                entries += [
+                    (f"{learner.name}: {kernel}", learner, kernel) for kernel in self.kernels
+                ]
             else:
                 entries.append((learner.name, learner, None))
         # Numbering only the later duplicates keeps the first one's name, and so its runs.
@@ -165,24 +199,33 @@ class OWSVMEvaluation(SwarmWidget):
         for place, (name, learner, kernel) in enumerate(entries):
             name = f"{name} ({count + 1})" if (count := names[:place].count(name)) else name
             crossed = learner if kernel is None else learner.changed(kernel=kernel)
-            rivals.append(made(name, (learner, kernel), partial(contenders.OrangeContender, name, crossed)))
+            rivals.append(
+                made(name, (learner, kernel), partial(contenders.OrangeContender, name, crossed))
+            )
         return datasets, rivals, problems
 
     def _start(self) -> None:
-        hidden = {"folds": ["train_percent"], "split": ["folds"]}.get(self.sampling, ["folds", "train_percent", "repeats"])
+        hidden = {"folds": ["train_percent"], "split": ["folds"]}.get(
+            self.sampling, ["folds", "train_percent", "repeats"]
+        )
         self.form.hide_rows(hidden)
         self.reset("Connect Data and at least one Learner.")
         datasets, rivals, problems = self._gather()
         self.data_box.clear()
         self.data_box.addItems([data.name for data in datasets])
         self.data_box.setCurrentIndex(min(self.chosen_data, len(datasets) - 1))
-        self._runs = runs = [run for run in self._runs if run.dataset in datasets and run.contender in rivals]
+        self._runs = runs = [
+            run for run in self._runs if run.dataset in datasets and run.contender in rivals
+        ]
         if problems and not datasets:
             return self.refuse(problems[0])
         if self.sampling == "test" and self.test_data is None and datasets:
             return self.refuse("Connect Test Data, or choose another sampling.")
         unused = self.test_data is not None and self.sampling != "test"
-        self.tell(["Test Data is not used until you choose it under Sampling."] * unused, "\n".join(problems))
+        self.tell(
+            ["Test Data is not used until you choose it under Sampling."] * unused,
+            "\n".join(problems),
+        )
         if not (datasets and rivals):
             return None
         try:
@@ -194,7 +237,9 @@ class OWSVMEvaluation(SwarmWidget):
 
         def work() -> tuple[Comparison, Table, Table]:
             with cluster(address):
-                found = compare(datasets, rivals, protocol, limit, done=list(runs), on_run=runs.append)
+                found = compare(
+                    datasets, rivals, protocol, limit, done=list(runs), on_run=runs.append
+                )
             return found, contenders.runs_table(found), contenders.summary_table(found)
 
         self.sentence.setText("Running…")
@@ -224,7 +269,10 @@ class OWSVMEvaluation(SwarmWidget):
         self.comparison, runs, summary = result
         if failed := [run for run in self.comparison.runs if run.failed]:
             first = failed[0]
-            self.Warning.caution(f"Failed runs: {len(failed)}. {first.contender.name} on {first.dataset.name}: {first.reason}")
+            self.Warning.caution(
+                f"Failed runs: {len(failed)}. {first.contender.name} on {first.dataset.name}: "
+                f"{first.reason}"
+            )
         self.Outputs.runs.send(runs)
         self.Outputs.summary.send(summary)
         self._choose_data(self.data_box.currentIndex())
@@ -233,7 +281,9 @@ class OWSVMEvaluation(SwarmWidget):
         self.chosen_data = place
         self._draw()
         if self.comparison is not None and self.task is None:
-            self.Outputs.results.send(contenders.evaluation_results(self.comparison, self.comparison.datasets[place]))
+            self.Outputs.results.send(
+                contenders.evaluation_results(self.comparison, self.comparison.datasets[place])
+            )
 
     def _draw(self) -> None:
         _, draw, settings = VIEWS.get(self.view, VIEWS["scores"])
@@ -243,7 +293,9 @@ class OWSVMEvaluation(SwarmWidget):
         if (found := self.comparison) is not None and found.runs:
             data = found.datasets[self.data_box.currentIndex()]
             text = draw(View(found, data, self.values(), self.plot, self.grid))
-            self.sentence.setText(f"Running: {len(found.runs):,} runs so far. {text}" if self.task else text)
+            self.sentence.setText(
+                f"Running: {len(found.runs):,} runs so far. {text}" if self.task else text
+            )
         self.plot.setVisible(bool(self.plot.plotItem.items))
         self.grid.setVisible(bool(self.grid.rows) or not self.plot.plotItem.items)
 

@@ -55,6 +55,7 @@ class OWSVMExplorer(SwarmWidget):
         self.model: Any = None
         self.scene: Scene | None = None
         self.frame: Frame | None = None
+        self._sent: list[int] | None = None  # the selection that the outputs hold
         self._outdated = False
 
         layout = QFormLayout(fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
@@ -66,8 +67,12 @@ class OWSVMExplorer(SwarmWidget):
             combo.activated.connect(lambda _: self._choose_features())
             layout.addRow(title, combo)
         self.slider_box = gui.vBox(self.controlArea, "Try other settings")
-        self.cost_slider = self._slider("cost_notch", 3, "Cost C: forgiving to strict", "Higher narrows the margin.")
-        self.width_slider = self._slider("width_notch", 2, "Kernel: wide to narrow", "Narrower bends the boundary more.")
+        self.cost_slider = self._slider(
+            "cost_notch", 3, "Cost C: forgiving to strict", "Higher narrows the margin."
+        )
+        self.width_slider = self._slider(
+            "width_notch", 2, "Kernel: wide to narrow", "Narrower bends the boundary more."
+        )
         self.controlArea.layout().addStretch()
 
         self.plot, self.player = ScenePlot(), Player(8)
@@ -76,12 +81,16 @@ class OWSVMExplorer(SwarmWidget):
         self.player.wanted.connect(self._record)
         for widget, stretch in ((self.sentence, 0), (self.plot, 1), (self.player, 0)):
             self.mainArea.layout().addWidget(widget, stretch)
-        self.sentence.setMinimumHeight(3 * self.sentence.fontMetrics().lineSpacing())  # so the plot keeps still
+        self.sentence.setMinimumHeight(
+            3 * self.sentence.fontMetrics().lineSpacing()
+        )  # so the plot keeps still
         self.sentence.setAlignment(Qt.AlignTop)
         self.handleNewSignals()
 
     def _slider(self, setting: str, decades: int, title: str, tip: str) -> QSlider:
-        slider = QSlider(Qt.Horizontal, minimum=-decades * NOTCHES, maximum=decades * NOTCHES, toolTip=tip)
+        slider = QSlider(
+            Qt.Horizontal, minimum=-decades * NOTCHES, maximum=decades * NOTCHES, toolTip=tip
+        )
         slider.setTickPosition(QSlider.TicksBelow)
         slider.setTickInterval(NOTCHES)
         slider.setValue(getattr(self, setting))
@@ -89,7 +98,9 @@ class OWSVMExplorer(SwarmWidget):
         def moved(notch: int) -> None:
             setattr(self, setting, notch)
             self._outdated = True
-            if self.task is None:  # else it refits when that one ends, so a drag never starves the picture
+            if (
+                self.task is None
+            ):  # else it refits when that one ends, so a drag never starves the picture
                 self._refit()
 
         slider.valueChanged.connect(moved)
@@ -99,7 +110,9 @@ class OWSVMExplorer(SwarmWidget):
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
-        if self.data is not None:  # the first data after opening a workflow keeps its saved selection
+        if (
+            self.data is not None
+        ):  # the first data after opening a workflow keeps its saved selection
             self.selection = []
         self.data = data
 
@@ -113,10 +126,16 @@ class OWSVMExplorer(SwarmWidget):
 
     def handleNewSignals(self) -> None:
         self.reset("Connect Data, from Paint Data for example. A Learner or a Model is optional.")
-        is_tunable = self.model is None and (self.learner is None or isinstance(self.learner, SVMLearner))
+        is_tunable = self.model is None and (
+            self.learner is None or isinstance(self.learner, SVMLearner)
+        )
         for widget in (self.slider_box, self.player):
             widget.setEnabled(is_tunable and self.data is not None)
-        names = [a.name for a in self.data.domain.attributes if a.is_continuous] if self.data is not None else []
+        names = (
+            [a.name for a in self.data.domain.attributes if a.is_continuous]
+            if self.data is not None
+            else []
+        )
         chosen = self.features if self.features and set(self.features) <= set(names) else names[:2]
         for place, combo in enumerate(self.feature_boxes):
             combo.clear()
@@ -185,8 +204,13 @@ class OWSVMExplorer(SwarmWidget):
         self.frame, scene = frame, self.scene
         replaying = self.player.position < scene.length - 1
         self.plot.draw(scene, frame, replaying)
-        text = f"{np.count_nonzero(frame.alpha):,} support vectors, {frame.bounded.sum():,} of them bounded"
-        text += f"; {frame.wrong.sum():,} rows misclassified." if scene.model.machine.classes else "."
+        text = (
+            f"{np.count_nonzero(frame.alpha):,} support vectors, {frame.bounded.sum():,} of them "
+            "bounded"
+        )
+        text += (
+            f"; {frame.wrong.sum():,} rows misclassified." if scene.model.machine.classes else "."
+        )
         if replaying:
             text = f"Iteration {frame.iteration:,}: {text}"
         elif not scene.model.outcome.solved:
@@ -196,8 +220,12 @@ class OWSVMExplorer(SwarmWidget):
     def select_area(self, area: QRectF, adds: bool) -> None:
         if self.scene is not None:
             x, y = self.scene.points.T
-            inside = (area.left() <= x) & (x <= area.right()) & (area.top() <= y) & (y <= area.bottom())
-            self.selection = sorted({*self.scene.rows[inside].tolist(), *(self.selection if adds else ())})
+            inside = (
+                (area.left() <= x) & (x <= area.right()) & (area.top() <= y) & (y <= area.bottom())
+            )
+            self.selection = sorted(
+                {*self.scene.rows[inside].tolist(), *(self.selection if adds else ())}
+            )
             self._send_selection()
 
     def _send_selection(self) -> None:
@@ -211,7 +239,7 @@ class OWSVMExplorer(SwarmWidget):
 
     def clear_result(self) -> None:
         self.scene = self.frame = None
-        self._sent: list[int] | None = None
+        self._sent = None
         self._outdated = False
         self.plot.forget()
         self.player.pause()

@@ -20,18 +20,35 @@ from .common.plots import Grid, Plot, figure
 
 ITERATIONS = 150
 SHARED = {
-    "mode": Spec("watch", "Mode", "Watch one run in two dimensions, or race many.", choices={"watch": "Watch", "race": "Race"}),
-    "function": Spec("rastrigin", "Function", "The landscape to minimise.", choices={k: f.title for k, f in FUNCTIONS.items()}),
+    "mode": Spec(
+        "watch",
+        "Mode",
+        "Watch one run in two dimensions, or race many.",
+        choices={"watch": "Watch", "race": "Race"},
+    ),
+    "function": Spec(
+        "rastrigin",
+        "Function",
+        "The landscape to minimise.",
+        choices={k: f.title for k, f in FUNCTIONS.items()},
+    ),
 }
 WATCH = {
     "method": METHOD,
-    "predator": Spec(True, "Predator", "It chases the leader, and now and then scares a particle away."),
+    "predator": Spec(
+        True, "Predator", "It chases the leader, and now and then scares a particle away."
+    ),
     "scout_local": Spec(True, "Local scout", "The best particle tries a small step."),
-    "scout_opposition": Spec(True, "Opposition scout", "The worst particle tries the far side of the swarm."),
+    "scout_opposition": Spec(
+        True, "Opposition scout", "The worst particle tries the far side of the swarm."
+    ),
     "scout_boundary": Spec(False, "Boundary scout", "The second best tries a wall of the box."),
 }
 RACE = {
-    **{f"race_{name}": Spec(name in ("sppo", "pso", "de"), name.upper(), title) for name, title in METHODS.items()},
+    **{
+        f"race_{name}": Spec(name in ("sppo", "pso", "de"), name.upper(), title)
+        for name, title in METHODS.items()
+    },
     "dimensions": Spec(10, "Dimensions", "The thesis uses 40.", 2, 100, True),
     "evaluations": replace(EVALUATIONS, default=10_000, low=100, high=2_000_000),
     "runs": Spec(5, "Runs", "Of each optimiser, each with another seed.", 1, 100, True),
@@ -39,9 +56,13 @@ RACE = {
 LAST = {"particles": replace(PARTICLES, advanced=True), "seed": SEED}
 # name -> symbol, colour and size; bright, since they lie on a dark landscape in either theme
 MARKS = {
-    "particles": ("o", "#ffffff", 9), "best": ("star", "#ffd400", 18), "predator": ("t1", "#ff3b3b", 18),
-    "local": ("d", "#4dff88", 13), "opposition": ("s", "#ff8cf0", 11), "boundary": ("t", "#ffa640", 13),
-}  # fmt: skip
+    "particles": ("o", "#ffffff", 9),
+    "best": ("star", "#ffd400", 18),
+    "predator": ("t1", "#ff3b3b", 18),
+    "local": ("d", "#4dff88", 13),
+    "opposition": ("s", "#ff8cf0", 11),
+    "boundary": ("t", "#ffa640", 13),
+}
 
 
 class OWSwarmLab(SwarmWidget):
@@ -69,7 +90,12 @@ class OWSwarmLab(SwarmWidget):
         self.plot, self.player, self.grid = Plot(), Player(10), Grid()
         self.grid.setMaximumHeight(185)
         self.player.moved.connect(self._show_frame)
-        for widget, stretch in ((self.sentence, 0), (self.plot, 1), (self.player, 0), (self.grid, 0)):
+        for widget, stretch in (
+            (self.sentence, 0),
+            (self.plot, 1),
+            (self.player, 0),
+            (self.grid, 0),
+        ):
             self.mainArea.layout().addWidget(widget, stretch)
         self.restart()
 
@@ -109,7 +135,9 @@ class OWSwarmLab(SwarmWidget):
         self._marks = {}
         for name in ("particles", *self.frames[-1].marks, "best"):
             symbol, tone, size = MARKS[name]
-            self._marks[name] = marks = pg.ScatterPlotItem(symbol=symbol, brush=tone, pen="#333333", size=size)
+            self._marks[name] = marks = pg.ScatterPlotItem(
+                symbol=symbol, brush=tone, pen="#333333", size=size
+            )
             self.plot.addItem(marks)
             self.plot.name_in_legend(marks, name.capitalize() + " scout" * (name in SCOUTS))
         self.player.load(len(self.frames), 0)
@@ -119,19 +147,30 @@ class OWSwarmLab(SwarmWidget):
         frame = self.frames[number]
         for name, points in {"particles": frame.population, "best": frame.x, **frame.marks}.items():
             self._marks[name].setData(pos=np.atleast_2d(points))
-        self.sentence.setText(f"Iteration {frame.nit}: the best value so far is {frame.fun:.4g}. Darker is lower.")
+        self.sentence.setText(
+            f"Iteration {frame.nit}: the best value so far is {frame.fun:.4g}. Darker is lower."
+        )
 
     def _show_race(self, found: Race) -> None:
-        means = {METHODS[method]: curves.mean(axis=0) for method, curves in found.best_values.items()}
+        means = {
+            METHODS[method]: curves.mean(axis=0) for method, curves in found.best_values.items()
+        }
         finals = {METHODS[method]: curves[:, -1] for method, curves in found.best_values.items()}
         is_log = all((mean >= 0).all() for mean in means.values())
         self.plot.begin("Evaluations", "Mean best value", log_y=is_log)
         for number, (name, mean) in enumerate(means.items()):
-            self.plot.line(found.evaluations, np.maximum(mean, 1e-32) if is_log else mean, number, name)
+            self.plot.line(
+                found.evaluations, np.maximum(mean, 1e-32) if is_log else mean, number, name
+            )
         order = sorted(finals, key=lambda name: finals[name].mean())
-        rows = [[name, *(figure(f(finals[name])) for f in (np.mean, np.std, np.median, np.min))] for name in order]
+        rows = [
+            [name, *(figure(f(finals[name])) for f in (np.mean, np.std, np.median, np.min))]
+            for name in order
+        ]
         self.grid.fill(["Optimiser", "Mean", "Deviation", "Median", "Best"], rows)
-        self.sentence.setText(f"The lowest mean over {self.runs} runs is {rows[0][1]}, by {order[0]}.")
+        self.sentence.setText(
+            f"The lowest mean over {self.runs} runs is {rows[0][1]}, by {order[0]}."
+        )
         runs, marks = len(finals[order[0]]), len(found.evaluations)
         self.Outputs.results.send(table_of("Results", {
             "Optimiser": np.repeat(list(finals), runs).tolist(),

@@ -99,7 +99,9 @@ class SwarmWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
         box.layout().addWidget(form)
         return form
 
-    def run(self, work: Callable[[], Any], solver: str | None = "decomposition", trace: bool = False) -> None:
+    def run(
+        self, work: Callable[[], Any], solver: str | None = "decomposition", trace: bool = False
+    ) -> None:
         """Start `work` in the background in place of any earlier work, after loading `solver`."""
         self.Error.failed.clear()
         self._finishing = finishing = threading.Event()
@@ -118,7 +120,9 @@ class SwarmWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
                 with suppress(RuntimeError):  # the widget is gone
                     state.set_progress_value(100 * done)
 
-            watcher = monitor.Monitor(state.is_interruption_requested, finishing.is_set, progress, update)
+            watcher = monitor.Monitor(
+                state.is_interruption_requested, finishing.is_set, progress, update
+            )
             with monitor.watching(replace(watcher, trace=trace)):
                 if solver and not is_warm(solver):
                     state.set_status("Preparing")
@@ -127,7 +131,9 @@ class SwarmWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
                 return work()
 
         self.start(task)
-        self.task.watcher.done.connect(self.task.deleteLater)  # Orange would keep it, and its result
+        self.task.watcher.done.connect(
+            self.task.deleteLater
+        )  # Orange would keep it, and its result
         self.stop_button.setEnabled(True)
         if solver and not is_warm(solver):
             self.sentence.setText(PREPARING)
@@ -154,7 +160,9 @@ class SwarmWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
         self.stop_button.setEnabled(False)
         self.clear_result()
         self.sentence.setText("")
-        self.Error.failed("There is not enough memory." if isinstance(ex, MemoryError) else str(ex) or repr(ex))
+        self.Error.failed(
+            "There is not enough memory." if isinstance(ex, MemoryError) else str(ex) or repr(ex)
+        )
 
     def reset(self, sentence: str = "") -> None:
         self.cancel()
@@ -178,10 +186,14 @@ class SwarmWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
 
     def report_options(self, names: Iterable[str], title: str = "Settings") -> None:
         options = self.options()
-        self.report_text(title, {options[name].label: options[name].text(getattr(self, name)) for name in names})
+        self.report_text(
+            title, {options[name].label: options[name].text(getattr(self, name)) for name in names}
+        )
 
     def report_text(self, title: str, items: dict[str, Any]) -> None:
-        self.report_items(title, [(html.escape(key), html.escape(str(value))) for key, value in items.items()])
+        self.report_items(
+            title, [(html.escape(key), html.escape(str(value))) for key, value in items.items()]
+        )
 
     def report_sentence(self, title: str = "Result") -> None:
         self.report_paragraph(title, html.escape(self.sentence.text()))

@@ -16,7 +16,9 @@ def set_scheduler_address(address: str) -> None:
 
 def cluster_button(parent: QWidget) -> QPushButton:
     button = QPushButton(autoDefault=False)
-    button.setToolTip("Where the work runs. The address is kept on this computer, not in the workflow.")
+    button.setToolTip(
+        "Where the work runs. The address is kept on this computer, not in the workflow."
+    )
 
     def show() -> None:
         button.setText("Runs on a cluster…" if scheduler_address() else "Runs on this computer…")

@@ -51,7 +51,9 @@ class NumberBox(QAbstractSpinBox):
 
     def setValue(self, value: Any) -> None:
         self._value = value
-        self.lineEdit().setText("" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value))
+        self.lineEdit().setText(
+            "" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)
+        )
 
     def validate(self, text: str, position: int) -> tuple[Any, str, int]:
         return QValidator.Acceptable, text, position
@@ -86,7 +88,11 @@ class NumberBox(QAbstractSpinBox):
         elif self._spec.logarithmic:
             power = math.floor(math.log10(value))
             rungs = [float(f"{rung}e{p}") for p in range(power - 1, power + 2) for rung in LADDER]
-            self._offer(min(r for r in rungs if r > value) if steps > 0 else max(r for r in rungs if r < value))
+            self._offer(
+                min(r for r in rungs if r > value)
+                if steps > 0
+                else max(r for r in rungs if r < value)
+            )
         else:
             self._offer(value + steps * (1 if self._spec.whole else 0.1))
 
@@ -96,7 +102,9 @@ class Form(QWidget):
 
     edited = Signal(str, object)
 
-    def __init__(self, specs: Mapping[str, Spec], values: Mapping[str, Any], fold: bool = True) -> None:
+    def __init__(
+        self, specs: Mapping[str, Spec], values: Mapping[str, Any], fold: bool = True
+    ) -> None:
         super().__init__()
         self.controls: dict[str, QWidget] = {}
         self._rows: dict[str, QLabel] = {}
@@ -130,7 +138,9 @@ class Form(QWidget):
             combo.setSizeAdjustPolicy(QComboBox.AdjustToMinimumContentsLengthWithIcon)
             combo.setMinimumContentsLength(min(max(map(len, choices.values())) * 4 // 5, 17))
             combo.activated.connect(lambda place: self.edited.emit(name, values[place]))
-            self._setters[name] = lambda x: combo.setCurrentIndex(values.index(x) if x in values else -1)
+            self._setters[name] = lambda x: combo.setCurrentIndex(
+                values.index(x) if x in values else -1
+            )
             return combo
         if isinstance(spec.default, bool):
             check = QCheckBox()
@@ -157,9 +167,14 @@ class Form(QWidget):
         # Qt 5 can't hide a form's row, so the rows are taken out and the visible ones put back.
         while self._form.rowCount():
             self._form.takeRow(0)
-        opened, shown = self.more.isChecked(), [name for name in self._rows if name not in self.irrelevant]
+        opened, shown = (
+            self.more.isChecked(),
+            [name for name in self._rows if name not in self.irrelevant],
+        )
         self.more.setArrowType(Qt.DownArrow if opened else Qt.RightArrow)
-        basic, folded = ([n for n in shown if (n in self._folded) == side] for side in (False, True))
+        basic, folded = (
+            [n for n in shown if (n in self._folded) == side] for side in (False, True)
+        )
         for name, label in self._rows.items():
             for widget in (label, self.controls[name]):
                 widget.setVisible(name in basic or (opened and name in folded))

@@ -12,7 +12,7 @@ from .base import SwarmWidget
 NO_DATA = "Connect Data to train a model here. The Learner output works without it."
 
 
-class LearnerWidget(SwarmWidget, OWBaseLearner, openclass=True):  # type: ignore[call-arg]
+class LearnerWidget(SwarmWidget, OWBaseLearner, openclass=True):
     want_main_area = True
     resizing_enabled = True
 
@@ -91,7 +91,10 @@ class LearnerWidget(SwarmWidget, OWBaseLearner, openclass=True):  # type: ignore
     def report_training(self, shown: list[str]) -> None:
         facts = {"Name": self.effective_learner_name(), "Kernel input": self.given_kernel}
         if self.data is not None:
-            facts["Data"] = f"{self.data.name}: {len(self.data):,} rows, target {self.data.domain.class_var.name}"
+            facts["Data"] = (
+                f"{self.data.name}: {len(self.data):,} rows, target "
+                f"{self.data.domain.class_var.name}"
+            )
         self.report_text("", {name: value for name, value in facts.items() if value is not None})
         self.report_options(shown)
         self.report_sentence()

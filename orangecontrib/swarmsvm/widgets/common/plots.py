@@ -15,9 +15,17 @@ from ...base.arrays import Array
 
 # Mid tones, which read on light and dark backgrounds.
 COLOURS = (
-    "#2f86d6", "#e8702a", "#2fa35b", "#d63f52", "#9467d0", "#a9774b", "#e069b6", "#8a8f98", "#b3a616",
+    "#2f86d6",
+    "#e8702a",
+    "#2fa35b",
+    "#d63f52",
+    "#9467d0",
+    "#a9774b",
+    "#e069b6",
+    "#8a8f98",
+    "#b3a616",
     "#17b0c0",
-)  # fmt: skip
+)
 DASHES = (Qt.SolidLine, Qt.DashLine, Qt.DotLine, Qt.DashDotLine)
 SYMBOLS = ("o", "s", "t", "d", "t1", "star", "p")
 
@@ -39,7 +47,11 @@ def _powers_of_ten(values: Sequence[float], *_: Any) -> list[str]:
 def _log_labels(values: Sequence[float], *_: Any) -> list[str]:
     """Only powers of ten, unless the axis is too short to hold one."""
     labels = _powers_of_ten(values)
-    return labels if any(labels) else [f"{10.0**v:.2g}" if round(10.0 ** (v % 1)) in (2, 5) else "" for v in values]
+    return (
+        labels
+        if any(labels)
+        else [f"{10.0**v:.2g}" if round(10.0 ** (v % 1)) in (2, 5) else "" for v in values]
+    )
 
 
 class Plot(PlotWidget):
@@ -52,7 +64,9 @@ class Plot(PlotWidget):
         self.plotItem.setContentsMargins(4, 6, 12, 4)
         self.legend = pg.LegendItem(verSpacing=-4)
         self.legend.mouseDragEvent = lambda event: event.ignore()
-        self.plotItem.layout.addItem(self.legend, 2, 3, Qt.AlignTop)  # beside the plot, never over it
+        self.plotItem.layout.addItem(
+            self.legend, 2, 3, Qt.AlignTop
+        )  # beside the plot, never over it
         for side in ("left", "bottom"):
             self.getAxis(side).enableAutoSIPrefix(False)
             self.getAxis(side).logTickStrings = _log_labels
@@ -62,7 +76,9 @@ class Plot(PlotWidget):
     def ink(self) -> QColor:
         return self.palette().color(QPalette.Text)
 
-    def begin(self, bottom: str, left: str, log_x: bool = False, log_y: bool = False, title: str = "") -> None:
+    def begin(
+        self, bottom: str, left: str, log_x: bool = False, log_y: bool = False, title: str = ""
+    ) -> None:
         """Clear the plot for a new picture."""
         self.clear()
         self.legend.clear()
@@ -84,7 +100,9 @@ class Plot(PlotWidget):
             self.legend.setMaximumSize(10_000, 21 * len(self.legend.items) + 14)
 
     def line(self, x: Any, y: Any, number: int = 0, name: str = "", **style: Any) -> Any:
-        item = self.plot(np.asarray(x, float), np.asarray(y, float), **({"pen": pen(number)} | style))
+        item = self.plot(
+            np.asarray(x, float), np.asarray(y, float), **({"pen": pen(number)} | style)
+        )
         self.name_in_legend(item, name)
         return item
 
@@ -92,9 +110,13 @@ class Plot(PlotWidget):
         """A curve that keeps each value until the next x."""
         return self.line(np.repeat(x, 2)[1:], np.repeat(y, 2)[:-1], number, name)
 
-    def dots(self, x: Any, y: Any, number: int = 0, name: str = "", size: Any = 9, alpha: int = 220) -> Any:
+    def dots(
+        self, x: Any, y: Any, number: int = 0, name: str = "", size: Any = 9, alpha: int = 220
+    ) -> Any:
         look = {"symbolBrush": colour(number, alpha), "symbolPen": None, "symbolSize": size}
-        return self.line(x, y, number, name, pen=None, symbol=SYMBOLS[number % len(SYMBOLS)], **look)
+        return self.line(
+            x, y, number, name, pen=None, symbol=SYMBOLS[number % len(SYMBOLS)], **look
+        )
 
     def text(self, words: str, x: float, y: float, anchor: tuple[float, float] = (0.5, 0.5)) -> Any:
         item = pg.TextItem(words, self.ink, anchor=anchor)
@@ -153,12 +175,14 @@ class Grid(QTableView):
         copy = Grid()
         copy.fill(self.titles, self.rows, self._marked)
         header = copy.horizontalHeader()
-        copy.resize(header.length() + 4, copy.verticalHeader().length() + header.sizeHint().height() + 4)
+        copy.resize(
+            header.length() + 4, copy.verticalHeader().length() + header.sizeHint().height() + 4
+        )
         copy.setHorizontalScrollBarPolicy(Qt.ScrollBarAlwaysOff)
         copy.setVerticalScrollBarPolicy(Qt.ScrollBarAlwaysOff)
         return copy
 
 
-def figure(value: float) -> str:
+def figure(value: Any) -> str:
     """Three significant digits, without an exponent for everyday sizes."""
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.3g}"

@@ -68,9 +68,15 @@ class ScenePlot(Plot):
         self.setRange(xRange=(left, right), yRange=(bottom, top), padding=0)
         faint = QColor(*ink.getRgb()[:3], 130)
         names = target.values if target.is_discrete else [""]
-        tones = [QColor(*map(int, rgb)) for rgb in target.colors] if target.is_discrete else [colour(0, 150)]
+        tones = (
+            [QColor(*map(int, rgb)) for rgb in target.colors]
+            if target.is_discrete
+            else [colour(0, 150)]
+        )
         self._fills = np.array([(*tone.getRgb()[:3], 55) for tone in tones], np.uint8)
-        self._margins = self.line([], [], pen=pg.mkPen(ink, width=1, style=Qt.DashLine), connect="finite")
+        self._margins = self.line(
+            [], [], pen=pg.mkPen(ink, width=1, style=Qt.DashLine), connect="finite"
+        )
         self._boundary = self.line([], [], pen=pg.mkPen(ink, width=2), connect="finite")
         self._margins.setZValue(1)
         self._boundary.setZValue(1)
@@ -81,14 +87,24 @@ class ScenePlot(Plot):
         self.name_in_legend(self._boundary, "Boundary" if target.is_discrete else "Prediction")
         self.name_in_legend(self._margins, "Margin" if target.is_discrete else "ε-tube")
         self._free = self._marks("Free vector", pen=pg.mkPen(ink, width=1.5), brush=None, size=12)
-        self._bounded = self._marks("Bounded (α = C)", pen=pg.mkPen(faint), brush=None, size=12, symbol="s")
-        self._wrong = self._marks("Misclassified" * target.is_discrete, pen=None, brush=ink, size=8, symbol="x")
+        self._bounded = self._marks(
+            "Bounded (α = C)", pen=pg.mkPen(faint), brush=None, size=12, symbol="s"
+        )
+        self._wrong = self._marks(
+            "Misclassified" * target.is_discrete, pen=None, brush=ink, size=8, symbol="x"
+        )
         self._moved = self._marks(pen=pg.mkPen(colour(2), width=3), brush=None, size=26)
         self._chosen = self._marks(pen=pg.mkPen("#ffb400", width=3), brush=None, size=13)
 
     def draw(self, scene: Scene, frame: Frame, replaying: bool) -> None:
         target = scene.table.domain.class_var
-        layout = (*scene.axes, target, getattr(target, "values", None), scene.ticks[:, [0, -1]].tobytes(), self.ink.name())
+        layout = (
+            *scene.axes,
+            target,
+            getattr(target, "values", None),
+            scene.ticks[:, [0, -1]].tobytes(),
+            self.ink.name(),
+        )
         if layout != self._layout:
             self._layout = layout
             self._set_up(scene)

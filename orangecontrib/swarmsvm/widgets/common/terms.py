@@ -27,27 +27,44 @@ Row = dict[str, Any]
 PRESETS: dict[str, Kernel] = {
     "RBF": kernels.RBF(),
     "RBF plus a linear trend": kernels.RBF() + 0.1 * kernels.Linear(),
-    "Three RBFs (the thesis's mixture)": 0.7 * kernels.RBF(0.01) + 0.5 * kernels.RBF(0.1) - 0.2 * kernels.RBF(1),
+    "Three RBFs (the thesis's mixture)": 0.7 * kernels.RBF(0.01)
+    + 0.5 * kernels.RBF(0.1)
+    - 0.2 * kernels.RBF(1),
     "Gaussian combination": kernels.GaussianCombination(),
     "Sigmoid (indefinite)": kernels.Sigmoid(coef0=-0.5),
     "Manhattan distance in an RBF": kernels.DistanceSubstitution("manhattan"),
     "Your own matrix": Precomputed(),
 }
-KIND = Spec("rbf", "Kernel", "The kind of this term.", choices={name: k.title for name, k in KINDS.items()})
-TIMES = Spec(False, "Joins by", "How it joins the term above.", choices={False: "Adding", True: "Multiplying"})
+KIND = Spec(
+    "rbf", "Kernel", "The kind of this term.", choices={name: k.title for name, k in KINDS.items()}
+)
+TIMES = Spec(
+    False,
+    "Joins by",
+    "How it joins the term above.",
+    choices={False: "Adding", True: "Multiplying"},
+)
 
 
 def _row(factor: Simple, weight: float = 1.0, times: bool = False) -> Row:
     literal = factor.literal()
-    return {"weight": weight, "times": times} | {k: v for k, v in literal.items() if k not in ("matrix", "holds")}
+    return {"weight": weight, "times": times} | {
+        k: v for k, v in literal.items() if k not in ("matrix", "holds")
+    }
 
 
 def rows_of(kernel: Kernel) -> list[Row]:
-    return [_row(f, 1.0 if i else weight, i > 0) for weight, factors in kernel.terms for i, f in enumerate(factors)]
+    return [
+        _row(f, 1.0 if i else weight, i > 0)
+        for weight, factors in kernel.terms
+        for i, f in enumerate(factors)
+    ]
 
 
 def _factor(row: Row) -> Simple:
-    return factor_from_literal({key: value for key, value in row.items() if key not in ("weight", "times")})
+    return factor_from_literal(
+        {key: value for key, value in row.items() if key not in ("weight", "times")}
+    )
 
 
 def kernel_of(rows: Sequence[Row], matrix: Precomputed | None) -> Kernel:
@@ -77,9 +94,15 @@ class TermEditor(QWidget):
         self.list.currentRowChanged.connect(lambda _: self._show_current())
         self.add_button = QPushButton("Add", autoDefault=False, clicked=lambda: self.add())
         self.remove_button = QPushButton("Remove", autoDefault=False, clicked=lambda: self.remove())
-        self.columns_button = QPushButton(autoDefault=False, clicked=lambda: self._ask_for_columns())
+        self.columns_button = QPushButton(
+            autoDefault=False, clicked=lambda: self._ask_for_columns()
+        )
         self.columns_button.setToolTip("Let this term see only some of the features.")
-        presets, menu, buttons = QPushButton("Presets", autoDefault=False), QMenu(self), QHBoxLayout()
+        presets, menu, buttons = (
+            QPushButton("Presets", autoDefault=False),
+            QMenu(self),
+            QHBoxLayout(),
+        )
         for title, kernel in PRESETS.items():
             menu.addAction(title).triggered.connect(lambda _, k=kernel: self._change(rows_of(k), 0))
         presets.setMenu(menu)
@@ -98,7 +121,9 @@ class TermEditor(QWidget):
         self.list.clear()
         for place, row in enumerate(rows):
             weight = row["weight"]
-            joint = "×" if row["times"] and place else f"{'−' if weight < 0 else '+'} {abs(weight):g} ·"
+            joint = (
+                "×" if row["times"] and place else f"{'−' if weight < 0 else '+'} {abs(weight):g} ·"
+            )
             self.list.addItem(f"{joint} {KINDS[row['kind']].title}")
         self.list.setCurrentRow(current)
         self.list.blockSignals(False)
@@ -134,7 +159,9 @@ class TermEditor(QWidget):
         if rebuild:
             own = {name: spec for name, spec in specs(KINDS[row["kind"]]).items() if name in row}
             scaling = {"scaling": own.pop("scaling")}
-            form = Form({"kind": KIND, "times": TIMES, "weight": WEIGHT, **own, **scaling}, row, fold=False)
+            form = Form(
+                {"kind": KIND, "times": TIMES, "weight": WEIGHT, **own, **scaling}, row, fold=False
+            )
             form.edited.connect(self.edit)
             self.layout().replaceWidget(self.form, form)
             self.form.hide()
@@ -144,7 +171,9 @@ class TermEditor(QWidget):
         hidden = {"times": not place, "weight": row["times"] and place, "scaling": is_matrix}
         self.form.hide_rows(name for name, hide in hidden.items() if hide)
         self.columns_button.setVisible(not is_matrix)
-        self.columns_button.setText(f"On {len(row['columns'])} of the features…" if row["columns"] else "On all features…")
+        self.columns_button.setText(
+            f"On {len(row['columns'])} of the features…" if row["columns"] else "On all features…"
+        )
 
     def _ask_for_columns(self) -> None:
         chosen = self.rows[self.list.currentRow()]["columns"] or []

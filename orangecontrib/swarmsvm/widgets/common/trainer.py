@@ -33,7 +33,7 @@ KERNEL_OPTIONS = {
 MOST_CURVES = 10
 
 
-class Trainer(LearnerWidget, openclass=True):  # type: ignore[call-arg]
+class Trainer(LearnerWidget, openclass=True):
     SOLVERS: ClassVar[tuple[str, ...]] = ("decomposition",)
 
     graph_name = "plot.plotItem"
@@ -45,7 +45,9 @@ class Trainer(LearnerWidget, openclass=True):  # type: ignore[call-arg]
     @classmethod
     def options(cls) -> dict[str, Spec]:
         titles = {name: SOLVERS[name].title for name in cls.SOLVERS}
-        method = Spec(cls.SOLVERS[0], "Method", "Both reach the same optimum, by other roads.", choices=titles)
+        method = Spec(
+            cls.SOLVERS[0], "Method", "Both reach the same optimum, by other roads.", choices=titles
+        )
         options = {"method": method, "C": OPTIONS["C"], **KERNEL_OPTIONS, **OPTIONS}
         return options | specs(SOLVERS[cls.SOLVERS[0]])
 
@@ -91,7 +93,12 @@ class Trainer(LearnerWidget, openclass=True):  # type: ignore[call-arg]
                 "convergence": tables.convergence(trained),
                 "coefficients": tables.coefficients(trained),
             }
-            return results, trained.estimator.traces_, tables.pair_names(trained), trained.prepared.notes
+            return (
+                results,
+                trained.estimator.traces_,
+                tables.pair_names(trained),
+                trained.prepared.notes,
+            )
 
         self.run(work, self.method, trace=True)
 
@@ -104,7 +111,9 @@ class Trainer(LearnerWidget, openclass=True):  # type: ignore[call-arg]
 
     def _draw(self, traces: list[Any], names: list[str]) -> None:
         convex = all(np.isfinite(trace[:, 4]).all() for trace in traces)
-        self.plot.begin("Iteration", "Distance from the optimum (%)" if convex else "KKT violation", log_y=True)
+        self.plot.begin(
+            "Iteration", "Distance from the optimum (%)" if convex else "KKT violation", log_y=True
+        )
         for number, (trace, name) in enumerate(zip(traces[:MOST_CURVES], names, strict=False)):
             distance = np.maximum(100 * trace[:, 4] if convex else trace[:, 5], 1e-6)
             self.plot.line(trace[:, 0], distance, number, name if len(traces) > 1 else "")
@@ -117,7 +126,11 @@ class Trainer(LearnerWidget, openclass=True):  # type: ignore[call-arg]
         self.sentence.setText(str(outcome))
         # A swarm or a published form that ends at its budget has done what was asked of it.
         is_expected = self.solver().ends_early and not outcome.ill_conditioned
-        caution = "" if outcome.solved or is_expected else f"The optimum was not reached. {outcome.advice}"
+        caution = (
+            ""
+            if outcome.solved or is_expected
+            else f"The optimum was not reached. {outcome.advice}"
+        )
         self.tell([*notes, *outcome.notes], caution)
         self.send_results(results)
 
