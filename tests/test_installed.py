@@ -68,3 +68,21 @@ def test_tutorials_help_and_icons_beside_another_add_on(tmp_path, source, count)
     assert {"Swarm SVM", "Neighbour"} <= set(found["categories"])
     assert len(found["files"]) == 1 + 2 * 16 + len(TUTORIALS)
     assert all(Path(file).is_file() and Path(file).is_relative_to(site) for file in found["files"])
+
+
+def test_compiled_code_is_cached_when_the_install_folder_is_read_only(tmp_path):
+    site, cache = tmp_path / "site", tmp_path / "cache"
+    shutil.copytree(
+        ROOT / "orangecontrib", site / "orangecontrib", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    (site / "orangecontrib/swarmsvm/loops/__pycache__").touch()  # a file stops even the superuser
+    code = (
+        "from orangecontrib.swarmsvm.loops.tiles import dot, np; dot(np.ones(2), np.ones(2));"
+        "print(len(dot.stats.cache_hits))"
+    )
+    environment = os.environ | {"PYTHONPATH": str(site), "XDG_CACHE_HOME": str(cache)}
+    hits = [
+        subprocess.check_output([sys.executable, "-c", code], cwd=site, env=environment)
+        for _ in range(2)
+    ]
+    assert list(map(int, hits)) == [0, 1]

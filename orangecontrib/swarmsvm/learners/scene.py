@@ -243,10 +243,13 @@ class Scene:
                 level
             )
 
-        for c in range(machine.classes):
-            margins += contours(
-                least_margins(decisions, np.full(len(decisions), c), machine.classes), 1
-            )
+        classes = range(machine.classes)
+        leads = np.column_stack(
+            [least_margins(decisions, np.full(GRID**2, c), machine.classes) for c in classes]
+        )
+        smooth = leads if machine.sigmoids is None else support  # votes would give a staircase
+        for c in classes:
+            margins += contours(leads[:, c], 1)
             if c or machine.classes > 2:
-                boundaries += contours(support[:, c] - np.delete(support, c, 1).max(axis=1), 0)
+                boundaries += contours(smooth[:, c] - np.delete(smooth, c, 1).max(axis=1), 0)
         return self.model.classes[support.argmax(axis=1)].reshape(GRID, GRID), boundaries, margins

@@ -69,6 +69,7 @@ class _Auto(Estimator):
             self.kernel is None and (published or self.space == "thesis"),
             self.kernel and self._with_positions(self.kernel), inner, checked["select_features"],
             self._seed(),
+            self._score_unit,
         )  # fmt: skip
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -103,10 +104,6 @@ class _Auto(Estimator):
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "_search"}
 
-    def in_units(self, history: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        """A search's history, with errors in the target's own units."""
-        return [entry | {"score": self._score_unit * entry["score"]} for entry in history]
-
     @property
     def _score_unit(self) -> float:
         return 1.0 if self.scoring == "r2" else self._units[1]
@@ -140,7 +137,7 @@ class _Auto(Estimator):
         self.committee_ = [(m.candidate.kernel, scale * m.candidate.C) for m in members]
         self.estimated_score_, low, high = (self._score_unit * value for value in estimate)
         self.score_interval_, self.best_score_ = (low, high), self._score_unit * members[0].score
-        self.history_, self.cut_short_ = self.in_units(search.history), search.cut_short
+        self.history_, self.cut_short_ = list(search.history), search.cut_short
         self.target_scale_ = scale
         self.trained_share_ = len(rows) / len(data)
         alpha = np.zeros(len(data))

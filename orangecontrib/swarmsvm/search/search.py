@@ -38,6 +38,7 @@ class Plan:
     inner: Solver | None
     select_features: bool
     seed: int
+    score_unit: float  # errors are found on a standardised target, but shown in its own units
 
 
 class Island:
@@ -147,7 +148,7 @@ class Search:
         candidate = trial.candidate
         self.history.append({
             "evaluation": len(self.history) + 1, "family": candidate.family,
-            "kernel": str(candidate.kernel), "C": candidate.C, "score": trial.score,
+            "kernel": str(candidate.kernel), "C": candidate.C, "score": self.plan.score_unit * trial.score,
             "fitness": trial.fitness, "rows": trial.rows, "parameters": parameters,
         })  # fmt: skip
 

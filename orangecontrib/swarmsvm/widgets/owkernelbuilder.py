@@ -184,11 +184,12 @@ class OWKernelBuilder(SwarmWidget):
         self.heat_map.setRange(xRange=(0, size), yRange=(0, size), padding=0)
         if 0 < len(preview.groups) <= 30:
             names, counts = zip(*preview.groups, strict=True)
-            for side in ("left", "bottom"):
-                self.heat_map.name_ticks(side, np.cumsum(counts) - np.array(counts) / 2, names)
+            self.heat_map.name_ticks("left", np.cumsum(counts) - np.array(counts) / 2, names)
+            self.heat_map.hideAxis("bottom")
         self.spectrum.begin("Rank", "Signed square root", title="Eigenvalues")
         roots = np.sign(values) * np.sqrt(np.abs(values))  # the largest would hide the rest
-        for number, part in ((0, roots >= 0), (3, roots < 0)):
+        noise = 1e-6 * np.abs(roots).max()
+        for number, part in ((0, roots >= -noise), (3, roots < -noise)):
             bars = pg.BarGraphItem(
                 x=np.flatnonzero(part) + 1,
                 height=roots[part],

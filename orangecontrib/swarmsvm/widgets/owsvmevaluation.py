@@ -133,6 +133,7 @@ class OWSVMEvaluation(SwarmWidget):
             gui.vBox(self.controlArea, "Experiment"), EXPERIMENT, self._start_afresh
         )
         box = gui.vBox(self.controlArea, "Show")
+        box.setMinimumWidth(20 * self.fontMetrics().height())  # room for every view's settings
         self.data_box = QComboBox(
             toolTip="The data set for the views of one, and for Evaluation Results."
         )

@@ -294,7 +294,7 @@ def agreement(view: View) -> str:
             found
         )  # so that equal solutions don't hide each other
         view.plot.dots(point[:1], point[1:], view.number(contender), size=size, alpha=170)
-        view.plot.dots([], [], view.number(contender), contender.name)
+        view.plot.dots(point[:1], point[1:], view.number(contender), contender.name, size=9)
     scale = np.linalg.norm(alphas, axis=1).mean() or 1.0
     reach = max(np.abs(points).max() * 1.15, 0.1 * scale)
     view.plot.setRange(xRange=(-reach, reach), yRange=(-reach, reach))

@@ -41,7 +41,6 @@ class NumberBox(QAbstractSpinBox):
     def __init__(self, spec: Spec) -> None:
         super().__init__()
         self._spec, self._value = spec, spec.default
-        self.lineEdit().setPlaceholderText(spec.blank)
         self.setKeyboardTracking(False)
         self.setMinimumWidth(90)
         self.editingFinished.connect(self._read)
@@ -51,9 +50,8 @@ class NumberBox(QAbstractSpinBox):
 
     def setValue(self, value: Any) -> None:
         self._value = value
-        self.lineEdit().setText(
-            "" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)
-        )
+        text = f"{value:.12g}" if isinstance(value, float) else str(value)
+        self.lineEdit().setText(self._spec.blank if value is None else text)
 
     def validate(self, text: str, position: int) -> tuple[Any, str, int]:
         return QValidator.Acceptable, text, position
