@@ -107,7 +107,8 @@ def classification(folder: Path, folds: int) -> None:
             held_out(grid(), X, y, folds),
             [held_out(m, X, y, folds) for m in models.values()],
         )
-        ratios[name] = [own[k] / base[k] for own in found for k in (0, 1)]
+        extra = (1 / len(y), 0)  # one more error on each side, so that none at all isn't a ratio of 0
+        ratios[name] = [(own[k] + extra[k]) / (base[k] + extra[k]) for own in found for k in (0, 1)]
         misses.append(100 * (found[1][2] - 1 + found[1][0]))
         row(
             name,
@@ -152,7 +153,8 @@ def regression(folder: Path, folds: int) -> None:
     }
     ratios = []
     for name, (X, y) in sets.items():
-        y = (y - y.mean()) / y.std()
+        order = np.random.default_rng(0).permutation(len(y))  # the grid's folds don't shuffle
+        X, y = X[order], ((y - y.mean()) / y.std())[order]
         base, ours = (
             held_out(grid(svm.SVR(), REGRESSION_GRID), X, y, folds),
             held_out(AutoSVR(), X, y, folds),
@@ -226,7 +228,7 @@ if __name__ == "__main__":
     parts = {
         f.__name__: f for f in (classification, shuffled, regression, thesis, selection, limited)
     }
-    given = arguments(__doc__, parts, folds=4)
+    given = arguments(__doc__, parts, folds=3)
     warnings.filterwarnings("ignore", "The least populated class")
     grid().fit(*datasets.load_iris(return_X_y=True))  # starts the workers
     AutoSVC(effort="quick").fit(*datasets.load_iris(return_X_y=True))

@@ -193,7 +193,12 @@ def fits(title: str, cases: Any) -> np.ndarray:
 
 
 def rbf(folder: Path) -> None:
-    found = fits("RBF", rbf_cases(folder))
+    cases = list(rbf_cases(folder))
+    found = fits("RBF", cases)
+    everyday = [300 <= len(y) <= 60_000 and settings["C"] in (1, 10) for _, _, y, settings in cases]
+    for column, peer in enumerate(("SVC", "intelex")):
+        work = "RBF fit, 300 to 60,000 rows, C of 1 or 10"
+        record(work, peer, list(found[everyday, column]), found[everyday, 4].max())
     for column, names in enumerate(
         (
             ("RBF fit", "SVC"),
@@ -203,17 +208,6 @@ def rbf(folder: Path) -> None:
         )
     ):
         record(*names, list(found[:, column]), found[:, 4].max())
-
-
-def growth(_: Path) -> None:
-    """From 300 to 60,000 rows at C = 1 and 10; each size is ten times the one two before it."""
-    sizes = (300, 600, 3000, 6000, 30_000, 60_000)
-    found = fits(
-        "RBF by size, 10 features",
-        [(f"{n:,}", *generated(n, 10), {"C": C}) for C in (1, 10) for n in sizes],
-    )
-    for column, peer in enumerate(("SVC", "intelex")):
-        record("RBF fit, 300 to 60,000 rows", peer, list(found[:, column]), found[:, 4].max())
 
 
 def others(folder: Path) -> None:
@@ -371,7 +365,7 @@ def start_up(_: Path) -> None:
 if __name__ == "__main__":
     parts = {
         part.__name__: part
-        for part in (rbf, growth, others, learner, linear, large, swarm, start_up)
+        for part in (rbf, others, learner, linear, large, swarm, start_up)
     }
     given = arguments(__doc__, parts)
     warnings.simplefilter("ignore")

@@ -283,3 +283,9 @@ def test_under_a_memory_cap():
     ).splitlines()
     assert fitted == "optimal"
     assert "needs 2.6 GB of memory" in refused
+
+
+def test_values_whose_squares_overflow(learner):
+    X, y = blobs(30)
+    with pytest.raises(ValueError, match="overflows"):
+        learner(table(X * 1e200, y))

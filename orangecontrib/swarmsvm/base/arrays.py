@@ -30,7 +30,13 @@ def side_by_side(parts: list[Matrix]) -> Matrix:
 
 def column_moments(X: Matrix, weights: Array) -> tuple[Array, Array]:
     """Weighted mean and variance of each column, in two passes so that offsets don't cancel."""
-    share = weights / weights.sum()
+    mean, variance = _moments(X, weights / weights.sum())
+    if not (variance.max(initial=0) < 1e300 and np.abs(mean).max(initial=0) < 1e150):
+        raise ValueError("A feature is so large that its square overflows. Scale it down first.")
+    return mean, variance
+
+
+def _moments(X: Matrix, share: Array) -> tuple[Array, Array]:
     if not sp.issparse(X):
         mean = X[0] + np.einsum("i,ij->j", share, X - X[0])  # exact for a constant column
         deviation = X - mean

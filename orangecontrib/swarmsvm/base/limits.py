@@ -5,6 +5,7 @@ import psutil
 ROWS = 5_000_000
 EXACT_ROWS = 200_000  # past this, approximation="auto" switches to a low-rank kernel
 CLASSES = 500
+SEARCH_CLASSES = 150  # Auto-SVM keeps every candidate's decisions for every pair
 KERNEL_TERMS = 64
 MATRIX_ROWS = 20_000  # a user's own matrix, and trainers that hold the kernel matrix
 DISTANCE_ROWS = 5_000  # for Kernel Builder's Distances output

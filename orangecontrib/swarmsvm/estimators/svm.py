@@ -55,8 +55,6 @@ class _SVM(Estimator):
         ):
             mean, variance = column_moments(data.X, data.weights)
             overall = (variance.sum() + ((mean - mean.sum() / columns) ** 2).sum()) or 1.0
-            if not np.isfinite(overall):
-                raise ValueError("The features are so large that they overflow. Scale them.")
             gamma = 1 / overall
         elif self.gamma in ("scale", "auto"):
             gamma = 1 / columns if self.gamma == "auto" else None

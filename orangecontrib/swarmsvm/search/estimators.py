@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 
 from .. import solvers
-from ..base import monitor
+from ..base import limits, monitor
 from ..base.arrays import Array
 from ..base.threads import each, serial_blas
 from ..estimators.base import Estimator
@@ -87,7 +87,8 @@ class _Auto(Estimator):
                 replace(data, y=(data.y - mean) / spread),
                 (float(mean), float(spread)),
             )
-        plan = self._plan()
+        plan, advice = self._plan(), "Merge some, or use Fast SVM."
+        limits.require_at_most(data.classes, limits.SEARCH_CLASSES, "classes to tune for", advice)
         if plan.inner:
             require_fits(data, plan.inner)
         with serial_blas:
