@@ -107,7 +107,10 @@ def classification(folder: Path, folds: int) -> None:
             held_out(grid(), X, y, folds),
             [held_out(m, X, y, folds) for m in models.values()],
         )
-        extra = (1 / len(y), 0)  # one more error on each side, so that none at all isn't a ratio of 0
+        extra = (
+            1 / len(y),
+            0,
+        )  # one more error on each side, so that none at all isn't a ratio of 0
         ratios[name] = [(own[k] + extra[k]) / (base[k] + extra[k]) for own in found for k in (0, 1)]
         misses.append(100 * (found[1][2] - 1 + found[1][0]))
         row(

@@ -1,6 +1,8 @@
 """What the benchmarks share: the data folder, timing and tables."""
 
 import argparse
+import ctypes
+import platform
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -65,6 +67,8 @@ def timed(function: Callable[[], Any], enough: float = 0.5) -> tuple[float, Any]
 
 def peak_megabytes(function: Callable[[], Any]) -> float:
     """How far resident memory rises during a call, sampled every millisecond."""
+    if platform.libc_ver()[0] == "glibc":  # else memory that was freed earlier would hide the rise
+        ctypes.CDLL(None).malloc_trim(0)
     process, finished = psutil.Process(), threading.Event()
     sizes = [process.memory_info().rss]
 

@@ -363,10 +363,7 @@ def start_up(_: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {
-        part.__name__: part
-        for part in (rbf, others, learner, linear, large, swarm, start_up)
-    }
+    parts = {part.__name__: part for part in (rbf, others, learner, linear, large, swarm, start_up)}
     given = arguments(__doc__, parts)
     warnings.simplefilter("ignore")
     warm_up_everything()

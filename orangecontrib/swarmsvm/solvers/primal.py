@@ -14,13 +14,14 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
 from .. import loops
-from ..base.arrays import Array, dense
+from ..base.arrays import Array, dense, spaced
 from ..base.monitor import checkpoint
 from ..kernels.gram import Factor, RepeatedGram
 from .problem import DualProblem
 from .solver import Run, Step
 
 DIRECT_WIDTH = 1000  # wider Hessians are solved by conjugate gradients
+HESSIAN_ROWS = 40_000
 HANDOVER = 0.03  # the violation at which pair steps on the few undecided rows are quicker
 
 
@@ -71,8 +72,11 @@ def primal_steps(problem: DualProblem, run: Run) -> Iterator[Step]:
             checkpoint()
             previous, beta = beta, np.clip(centre - sigma * slope, lower, upper)
             pulled += factor.combination(problem.by_row(beta - previous))
-            free = factor[rows[(beta > lower) & (beta < upper)]]
-            direction = _newton_direction(free, sigma, np.append(pulled - w, beta.sum()))
+            free = rows[(beta > lower) & (beta < upper)]
+            # A sample gives a good enough Hessian, and spares a copy of much of the factor.
+            sample = free[spaced(len(free), max(HESSIAN_ROWS, 20 * factor.width))]
+            weight = sigma * max(len(free), 1) / max(len(sample), 1)
+            direction = _newton_direction(factor[sample], weight, np.append(pulled - w, beta.sum()))
             change, steps = (factor.times(direction[:-1]) + direction[-1])[rows], steps + 1
             along = float(w @ direction[:-1]), float(direction[:-1] @ direction[:-1])
             length = loops.primal.line_search(centre, slope, change, lower, upper, sigma, *along)
