@@ -3,6 +3,7 @@ contexts.
 """
 
 import base64
+import math
 import pickle
 from pathlib import Path
 from typing import Any
@@ -215,11 +216,11 @@ def regression() -> Sheet:
     s = Sheet(
         "SVM Regression", "Every trainer also predicts numbers. Errors inside the ε-tube are free."
     )
-    data, fast = s.file("housing", 0, 1.2), s.node("Fast SVM", 1.2, 1.2, epsilon=0.3)
-    explorer = s.node("SVM Explorer", 2.6, 0.2, features=["LSTAT", "RM"])
+    data, fast = s.file("housing", 0, 1.2), s.node("Fast SVM", 1.7, 1.1, epsilon=0.3)
+    explorer = s.node("SVM Explorer", 3, 0.2, features=["LSTAT", "RM"])
     s.link(data, explorer)
     s.link(fast, explorer, "Learner")
-    s.score(data, [fast, s.node("Auto-SVM", 1.2, 3, effort="quick")], 2.6, 2.2, confusion=False)
+    s.score(data, [fast, s.node("Auto-SVM", 1.7, 3.3, effort="quick")], 3, 2.6, confusion=False)
     s.notes(
         "The target is a house price.",
         "SVM Explorer draws the fit on one feature. Only points on or outside the tube are "
@@ -304,15 +305,14 @@ def indefinite_kernels() -> Sheet:
 def _comparison(
     sheet: Sheet, data: list[str], trainers: list[tuple[str, str, dict[str, Any]]], **settings: Any
 ) -> None:
-    evaluation = sheet.node("SVM Evaluation", 3.8, 0.6, **settings)
+    evaluation = sheet.node("SVM Evaluation", 4, 0.7, **settings)
     sheet.link(data, evaluation)
     for place, (widget, title, own) in enumerate(trainers):
+        turn = math.acos(
+            0.96 * (1 - place / (len(trainers) - 1))
+        )  # on an arc, so that no link crosses a node
         node = sheet.node(
-            widget,
-            0.1 + 0.72 * (place % 5),
-            2 + 0.3 * (place % 5) + 1.05 * (place // 5) - 0.3,
-            title,
-            **own,
+            widget, 4 - 3.9 * math.cos(turn), 0.7 + 4.1 * math.sin(turn), title, **own
         )
         sheet.link(node, evaluation, "Learner", "Learners")
 
@@ -361,7 +361,9 @@ def solver_race() -> Sheet:
         (widget, name, {"method": name}) for widget, names in methods.items() for name in names
     ]
     data = [
-        s.node("SVM Datasets", 0.1 + 0.9 * i, 0.7 - 0.35 * i, shape=shape, rows=400)
+        s.node(
+            "SVM Datasets", 0.1 + 1.1 * i, 0.9 - 0.5 * i, shape.capitalize(), shape=shape, rows=400
+        )
         for i, shape in enumerate(("bello", "checkerboard", "spirals"))
     ]
     _comparison(s, data, trainers, view="profiles", folds=5)

@@ -146,11 +146,18 @@ class Search:
 
     def _record(self, trial: Trial, parameters: dict[str, float]) -> None:
         candidate = trial.candidate
-        self.history.append({
-            "evaluation": len(self.history) + 1, "family": candidate.family,
-            "kernel": str(candidate.kernel), "C": candidate.C, "score": self.plan.score_unit * trial.score,
-            "fitness": trial.fitness, "rows": trial.rows, "parameters": parameters,
-        })  # fmt: skip
+        self.history.append(
+            {
+                "evaluation": len(self.history) + 1,
+                "family": candidate.family,
+                "kernel": str(candidate.kernel),
+                "C": candidate.C,
+                "score": self.plan.score_unit * trial.score,
+                "fitness": trial.fitness,
+                "rows": trial.rows,
+                "parameters": parameters,
+            }
+        )
 
     def _interrupted(self, deadline: float) -> bool:
         self.cut_short = (
