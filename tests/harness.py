@@ -10,16 +10,16 @@ from orangewidget.tests.base import DummySignalManager  # noqa: E402
 from orangewidget.utils.signals import MultiInput, notify_input_helper  # noqa: E402
 
 
-def widget_classes():
+def widget_classes(category="Swarm SVM"):
     """By name, as the toolbox lists them."""
     from orangecanvas.utils import name_lookup
 
-    return {w.name: name_lookup(w.qualified_name) for w in canvas.registry().widgets("Swarm SVM")}
+    return {w.name: name_lookup(w.qualified_name) for w in canvas.registry().widgets(category)}
 
 
 class Driven:
     def __init__(self, name, settings):
-        kind, self.signals = widget_classes()[name], DummySignalManager()
+        kind, self.signals = widget_classes(None)[name], DummySignalManager()
         self.it = kind.__new__(kind, signal_manager=self.signals, stored_settings=settings)
         self.it.__init__()
         self.is_deleted = False
@@ -40,7 +40,7 @@ class Driven:
         return self.wait() if wait else self
 
     def wait(self):
-        canvas.wait_until(lambda: self.it.task is None)
+        canvas.wait_until(lambda: getattr(self.it, "task", None) is None)
         return self
 
     def output(self, name):

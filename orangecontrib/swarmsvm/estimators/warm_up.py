@@ -1,10 +1,9 @@
 """Loading the compiled loops ahead of a fit, so that a wait can be explained or left untimed."""
 
-from functools import cache
-
 import numpy as np
 
 from ..base import monitor
+from ..base.threads import abandonable
 from ..solvers import SOLVERS
 from .svm import SVC
 
@@ -24,8 +23,13 @@ def warm_up(solver: str = "decomposition") -> None:
         _ready.add(solver)
 
 
-@cache
 def warm_up_everything() -> None:
+    if "everything" not in _ready:
+        abandonable(_fit_with_every_loop)
+        _ready.add("everything")
+
+
+def _fit_with_every_loop() -> None:
     X = np.random.default_rng(0).normal(size=(1100, 2))
     y = np.sin(9 * X[:, 0]) > X[:, 1]
     with monitor.watching(monitor.Monitor()):
