@@ -123,7 +123,7 @@ def principal_components(vectors: Array) -> tuple[Array, Array]:
 
 def mean_curve(curves: Sequence[tuple[Array, Array]], points: int = 60) -> tuple[Array, Array]:
     """The mean of step curves on a logarithmic grid; one that has ended keeps its last value."""
-    start, end = min(x[0] for x, _ in curves), max(x[-1] for x, _ in curves)
+    start, end = max(x[0] for x, _ in curves), max(x[-1] for x, _ in curves)
     grid = np.geomspace(max(start, 1e-9), max(end, 1e-9), points)
     values = [
         y[np.maximum(np.searchsorted(x, grid * (1 + 1e-9), "right") - 1, 0)] for x, y in curves

@@ -40,18 +40,12 @@ def pen(number: int) -> Any:
     return pg.mkPen(colour(number), width=2, style=DASHES[number // len(COLOURS) % len(DASHES)])
 
 
-def _powers_of_ten(values: Sequence[float], *_: Any) -> list[str]:
-    return [f"{10.0 ** min(v, 300):g}" if abs(v - round(v)) < 1e-9 else "" for v in values]
-
-
 def _log_labels(values: Sequence[float], *_: Any) -> list[str]:
-    """Only powers of ten, unless the axis is too short to hold one."""
-    labels = _powers_of_ten(values)
-    return (
-        labels
-        if any(labels)
-        else [f"{10.0**v:.2g}" if round(10.0 ** (v % 1)) in (2, 5) else "" for v in values]
-    )
+    """Only powers of ten, unless the axis is too short to hold two."""
+    leading = [round(10.0 ** ((v + 1e-9) % 1)) for v in values]
+    shown = (1,) if leading.count(1) > 1 else (1, 2, 5)
+    pairs = zip(values, leading, strict=True)
+    return [f"{10.0 ** min(v, 300):g}" if digit in shown else "" for v, digit in pairs]
 
 
 class Plot(PlotWidget):
