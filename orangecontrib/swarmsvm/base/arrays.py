@@ -50,6 +50,12 @@ def _moments(X: Matrix, share: Array) -> tuple[Array, Array]:
     return mean, stored + zero_share * mean**2
 
 
+def target_units(y: Array, weights: Array) -> tuple[float, float]:
+    """The weighted mean and spread that bring a target to unit size; 1 for a constant's spread."""
+    mean = np.average(y, weights=weights)
+    return float(mean), float(np.sqrt(np.average((y - mean) ** 2, weights=weights))) or 1.0
+
+
 def column_range(X: Matrix) -> tuple[Array, Array]:
     return dense(X.min(axis=0)).ravel(), dense(X.max(axis=0)).ravel()
 

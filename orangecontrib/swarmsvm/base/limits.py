@@ -3,7 +3,7 @@
 import psutil
 
 ROWS = 5_000_000
-EXACT_ROWS = 200_000  # past this, approximation="auto" switches to a low-rank kernel
+EXACT_ROWS = 200_000  # past this, rank=None switches to a low-rank kernel
 CLASSES = 500
 SEARCH_CLASSES = 150  # Auto-SVM keeps every candidate's decisions for every pair
 KERNEL_TERMS = 64
@@ -34,6 +34,11 @@ def free_memory() -> int:
         if cap != psutil.RLIM_INFINITY:
             free = min(free, cap - process.memory_info().vms)
     return max(int(free), 0)
+
+
+def cache_bytes() -> int:
+    """Bytes that one cache of kernel values may take."""
+    return min(ROW_CACHE_BYTES, free_memory() // 4)
 
 
 def require_memory(numbers: float, what: str, advice: str) -> None:

@@ -58,6 +58,10 @@ class Protocol(Settings):
     repeats: int = setting(1, "Repeats", "Each with other folds.", low=1, high=100, whole=True)
     seed: int = SEED.field()
 
+    def tested_on(self, data: Dataset) -> Dataset:
+        """The data set that the test rows of `splits` belong to."""
+        return data.test if self.sampling == "test" and data.test else data
+
     def splits(self, data: Dataset) -> list[tuple[Array, Array]]:
         """Training and test rows; with test data, the latter are rows of `data.test`."""
         if self.sampling == "test":
@@ -193,7 +197,7 @@ def run_one(
     """The fields of a `Run`, without the data and the learner, which the caller has already."""
     datasets, contenders, protocol, time_limit = shared
     data = datasets[job.dataset]
-    held = data.test if protocol.sampling == "test" and data.test else data
+    held = protocol.tested_on(data)
     traced = job.fold < TRACED_FOLDS
     warm_up_everything()
     try:

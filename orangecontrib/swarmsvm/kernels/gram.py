@@ -210,7 +210,7 @@ class RowCache:
 
     def __init__(self, source: Gram) -> None:
         self.source, size = source, source.size
-        budget = min(limits.ROW_CACHE_BYTES, limits.free_memory() // 4)
+        budget = limits.cache_bytes()
         self.capacity = min(size, max(budget // (8 * size), 16))
         self.rows = np.empty((self.capacity, size))  # pages are only touched as it fills
         self.slots = np.full(size, -1)

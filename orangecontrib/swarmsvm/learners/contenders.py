@@ -108,7 +108,7 @@ def evaluation_results(comparison: Comparison, data: Dataset) -> Results | None:
 
     first = next(iter(cells.values()))
     ends = np.cumsum([0] + [len(getattr(run, "actual", ())) for run in first]).tolist()
-    held = data.test if comparison.protocol.sampling == "test" and data.test else data
+    held = comparison.protocol.tested_on(data)
     results = Results(
         held.X,
         row_indices=joined("rows")[0],

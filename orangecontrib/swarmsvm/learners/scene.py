@@ -42,7 +42,7 @@ class Frame:
     margins: list[Array]
     alpha: Array
     bounded: Array
-    wrong: Array  # misclassified, or outside the tube
+    wrong: Array  # misclassified; all false in regression
     moved: Array  # whose α has changed since the frame before
     iteration: int
 

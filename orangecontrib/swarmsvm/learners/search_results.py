@@ -43,11 +43,8 @@ def selected_features(trained: Trained) -> Table:
     prepared, source = trained.prepared, trained.source
     places = np.unique(prepared.encoding.owners[trained.estimator.selected_features_])
     used = [prepared.domain.attributes[place] for place in places]
-    if any(
-        variable.compute_value is getattr(f, "rows", 0)
-        for variable in used
-        for f in best_kernel(trained).factors
-    ):
+    factors = best_kernel(trained).factors
+    if any(variable.compute_value is getattr(f, "rows", 0) for variable in used for f in factors):
         return source  # the user's matrix stands in for features
     return source.transform(Domain(used, source.domain.class_vars, source.domain.metas))
 

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-
+from ..base.arrays import target_units
 from ..estimators import SVC, SVR
 from ..estimators.svm import named_kernel
 from ..kernels import Kernel
@@ -65,9 +64,7 @@ class SVMLearner(BaseLearner):
         """C and ε have sensible defaults only for a target of about unit size."""
         if prepared.domain.has_discrete_class or self.params["scaling"] == "none":
             return 0.0, 1.0
-        mean = np.average(prepared.y, weights=prepared.weights)
-        variance = np.average((prepared.y - mean) ** 2, weights=prepared.weights)
-        return float(mean), float(np.sqrt(variance)) or 1.0
+        return target_units(prepared.y, prepared.weights)
 
     def _estimator(self, prepared: Prepared) -> Any:
         params, kernel = self.params, self.kernel()

@@ -23,12 +23,10 @@ BEHIND = 1.6  # a member's fitness is at most this many times the leader's
 RESAMPLES = 100
 
 
-def choose(
-    trials: Sequence[Trial], fitness: Array, count: int, behind: float = BEHIND
-) -> list[Trial]:
+def choose(trials: Sequence[Trial], fitness: Array, count: int) -> list[Trial]:
     order, taken, members = np.argsort(fitness, kind="stable"), Counter[str](), list[Trial]()
     for place in order:
-        if len(members) == count or fitness[place] > behind * fitness[order[0]] + 1e-12:
+        if len(members) == count or fitness[place] > BEHIND * fitness[order[0]] + 1e-12:
             break
         taken[family := trials[place].candidate.family] += 1
         if taken[family] <= FROM_ONE_FAMILY:

@@ -9,7 +9,7 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 
 from .. import solvers
 from ..base import limits, monitor
-from ..base.arrays import Array
+from ..base.arrays import Array, target_units
 from ..base.threads import each, serial_blas
 from ..estimators.base import Estimator
 from ..estimators.machine import Expansion, Machine
@@ -81,12 +81,8 @@ class _Auto(Estimator):
         data = self._training_set(*self._checked_input(X, y), sample_weight)
         self._units = 0.0, 1.0
         if not data.classes:
-            mean = np.average(data.y, weights=data.weights)
-            spread = np.sqrt(np.average((data.y - mean) ** 2, weights=data.weights)) or 1.0
-            data, self._units = (
-                replace(data, y=(data.y - mean) / spread),
-                (float(mean), float(spread)),
-            )
+            self._units = mean, spread = target_units(data.y, data.weights)
+            data = replace(data, y=(data.y - mean) / spread)
         plan, advice = self._plan(), "Merge some, or use Fast SVM."
         limits.require_at_most(data.classes, limits.SEARCH_CLASSES, "classes to tune for", advice)
         if plan.inner:

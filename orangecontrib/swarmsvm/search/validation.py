@@ -118,9 +118,7 @@ class Validation:
                     prepared = fitted.prepare(self.data.X[np.concatenate([fold.train, fold.test])])
                 found = fitted.measures(prepared, len(fold.train), place)
                 with self._lock:
-                    self._room = self._room or min(
-                        limits.ROW_CACHE_BYTES, limits.free_memory() // 4
-                    )
+                    self._room = self._room or limits.cache_bytes()
                     self._measures[key] = found
                     while len(self._measures) * found.nbytes > self._room:
                         self._measures.popitem(last=False)
