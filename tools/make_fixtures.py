@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import canvas
-from make_tutorials import Sheet
+from sheet import Sheet
 
 TESTS = Path(__file__).parent.parent / "tests"
 
