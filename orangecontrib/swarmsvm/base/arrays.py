@@ -38,9 +38,12 @@ def column_moments(X: Matrix, weights: Array) -> tuple[Array, Array]:
 
 def _moments(X: Matrix, share: Array) -> tuple[Array, Array]:
     if not sp.issparse(X):
-        mean = X[0] + np.einsum("i,ij->j", share, X - X[0])  # exact for a constant column
-        deviation = X - mean
-        return mean, np.einsum("i,ij,ij->j", share, deviation, deviation)
+        step = max(2**16 // max(X.shape[1], 1), 16)  # rows whose deviations stay in cache
+        blocks = [(share[i : i + step], X[i : i + step]) for i in range(0, len(X), step)]
+        # From the first row, so that it is exact for a constant column.
+        mean = X[0] + sum(np.einsum("i,ij->j", w, rows - X[0]) for w, rows in blocks)
+        squares = (np.einsum("i,ij->j", w, (rows - mean) ** 2) for w, rows in blocks)
+        return mean, sum(squares, np.zeros_like(mean))
     columns = X.shape[1]
     entry_share = np.repeat(share, np.diff(X.indptr))
     mean = np.bincount(X.indices, entry_share * X.data, columns)

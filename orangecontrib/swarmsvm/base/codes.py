@@ -22,6 +22,7 @@ MEASURE, SHAPE, DENSE_FROM, DENSE_TO, SPARSE_FROM, SPARSE_TO, REUSES, OPENS, CLO
 A, B, P, WEIGHT, INNER_GAMMA = range(5)
 
 STRIP = 16  # columns that the innermost loop holds in registers
+DRAFT_STRIP = 2 * STRIP  # in float32
 TILE_ROWS, TILE_COLUMNS = 16, 128  # a tile stays in the first-level cache
 
 # What becomes of the tiles.

@@ -1,6 +1,7 @@
 """`SVC` and `SVR`, which stand in for scikit-learn's by a change of import."""
 
 import warnings
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -131,9 +132,10 @@ class _SVM(Estimator):
             support = support[classes.argsort(kind="stable")]
             self.n_support_ = np.bincount(classes, minlength=len(self.classes_)).astype(np.int32)
         self.support_ = support.astype(np.int32)
-        self.support_vectors_ = np.empty((0, 0)) if self.kernel == "precomputed" else X[support]
+        self._vector_places = place[data.origin[support]]
+        self.__dict__.pop("support_vectors_", None)
         self._sign = -1.0 if data.classes == 2 else 1.0  # scikit-learn favours the second class
-        shared_out = expansion.coefficients[:, place[data.origin[support]]] * data.shares[support]
+        shared_out = expansion.coefficients[:, self._vector_places] * data.shares[support]
         self.dual_coef_ = self._sign * shared_out
         is_centred = expansion.is_linear and self.kernel_.factors[0].scaling in (None, "none")
         intercepts = expansion.linear_form()[1] if is_centred else expansion.intercepts
@@ -142,6 +144,14 @@ class _SVM(Estimator):
     def _new_rows(self, X: Any) -> Matrix:
         X = super()._new_rows(X)
         return plain(dense(self.kernel(X, self._function_rows))) if self._is_function else X
+
+    @cached_property
+    def support_vectors_(self) -> Matrix:
+        expansion = self.machine_.members[0]
+        vectors = expansion.vectors[self._vector_places]
+        if expansion.kernel is not None:
+            return vectors
+        return self._function_rows[vectors] if self._is_function else np.empty((0, 0))
 
     @property
     def coef_(self) -> Array:

@@ -10,8 +10,9 @@ from ..base import limits, monitor
 from ..base.arrays import Array
 from ..base.threads import clock, cores, each
 from ..kernels import Kernel, Linear
+from ..kernels.computed import gram_of
 from ..kernels.fitted import FittedKernel
-from ..kernels.gram import COSTLY, Gram, gram_of
+from ..kernels.gram import COSTLY, Gram
 from ..kernels.spectrum import REPAIR_LANDMARKS, Spectrum, Treated, is_semidefinite, low_rank
 from ..solvers import Decomposition, Solution, Solver, Status, classification, regression, solve
 from .calibration import fit_sigmoid, held_out_decisions
@@ -214,7 +215,7 @@ def train(kernel: Kernel | Gram, data: TrainingSet, recipe: Recipe, is_psd: bool
             return _fit_pair(treated, data, rows, first, costs, recipe)
 
     # Many middling problems go one to a thread; large ones split their own work.
-    fits = each(fit_pair, range(len(pairs)), len(pairs) >= 2 * cores() and 200 < largest < 6000)
+    fits = each(fit_pair, range(len(pairs)), len(pairs) >= 2 * cores() and 400 < largest < 6000)
     expansion, support, alpha = _assemble(fitted, vectors, data, fits)
     if not rank and repair in ("clip", "flip") and largest > limits.FULL_SPECTRUM_ROWS:
         rank = REPAIR_LANDMARKS

@@ -16,7 +16,8 @@ from ..base import limits
 from ..base.arrays import Array, spaced
 from ..base.linalg import Cholesky, eigh, plus_diagonal
 from ..base.monitor import checkpoint
-from .gram import Gram, LinearGram, ShiftedGram, StoredGram
+from .computed import LinearGram
+from .gram import Gram, ShiftedGram, StoredGram
 
 REPAIRS = {
     "auto": "Choose by cross-validation",

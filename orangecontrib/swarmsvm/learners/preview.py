@@ -11,9 +11,9 @@ from ..base import limits
 from ..base.arrays import Array, spaced
 from ..estimators.training_set import TrainingSet
 from ..kernels import Kernel, Linear, Precomputed
+from ..kernels.computed import gram_of
 from ..kernels.diagnosis import Diagnosis, induced_distances
 from ..kernels.fitted import FittedKernel
-from ..kernels.gram import gram_of
 from .prepared import Prepared
 
 SHOWN_ROWS = 500

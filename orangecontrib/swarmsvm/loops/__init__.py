@@ -5,10 +5,23 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from . import certificate, faces, folds, gradients, pairs, particles, primal, rows, tiles
+    from . import (
+        certificate,
+        draft,
+        faces,
+        folds,
+        gradients,
+        pairs,
+        particles,
+        primal,
+        rows,
+        simd,
+        tiles,
+    )
 
 __all__ = [
     "certificate",
+    "draft",
     "faces",
     "folds",
     "gradients",
@@ -16,6 +29,7 @@ __all__ = [
     "particles",
     "primal",
     "rows",
+    "simd",
     "tiles",
 ]
 

@@ -4,12 +4,16 @@ Raising βᵢ and lowering βⱼ lowers the objective when gᵢ < gⱼ. The viol
 gⱼ − gᵢ over the pairs that the bounds let move.
 """
 
+from typing import Any
+
 import numpy as np
+from numba import types
+from numba.extending import intrinsic
 
 from ..base.arrays import Array
-from .simd import bits_of, compiled, float_of, helper, summing
+from .draft import fetch
+from .simd import bits_of, compiled, constant, float_of, helper, integers_like, summing
 
-INDEX_MASK = (1 << 17) - 1
 _MAGNITUDE = (1 << 63) - 1
 
 
@@ -25,56 +29,81 @@ def _number(ordered: int) -> float:
     return float_of(ordered ^ ((ordered >> 63) & _MAGNITUDE))
 
 
-@helper
-def _key(value: float, index: int) -> int:
-    """With `index` in its low bits, the maximum is also the arg-max."""
-    return (_ordered(value) & ~INDEX_MASK) | index
+@intrinsic
+def _key(_context: Any, value: Any, index: Any, mask: Any) -> Any:
+    """`_ordered` with `index` in the bits `mask`, so that the maximum is also the arg-max. It is as
+    wide as `value`; numba's own arithmetic would widen it, and halve the lanes.
+    """
+
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        kind = integers_like(args[0].type)
+        bits, (index, mask) = (
+            builder.bitcast(args[0], kind),
+            (builder.trunc(x, kind) for x in args[1:]),
+        )
+        flip = builder.lshr(builder.ashr(bits, constant(kind, kind.width - 1)), constant(kind, 1))
+        return builder.or_(builder.and_(builder.xor(bits, flip), builder.not_(mask)), index)
+
+    return types.Integer.from_bitwidth(value.bitwidth)(value, types.int64, types.int64), emit
 
 
 @compiled
 def smo(
-    K: Array, g: Array, beta: Array, lower: Array, upper: Array, tol: float, steps: int,
-    second_order: bool,
+    K: Array, source: Any, gradient: Array, beta: Array, lower: Array, upper: Array, tol: float,
+    steps: int, second_order: bool,
 ) -> int:  # fmt: skip
-    """Take up to `steps` pair steps in place, until the violation is under `tol`."""
-    n = len(g)
-    diagonal, rise_bar, fall_bar = np.empty(n), np.empty(n), np.empty(n)
-    best = -_MAGNITUDE
+    """Take up to `steps` pair steps in place, until the violation is under `tol`.
+
+    K is the matrix or, with a draft's `source`, the float32 room for rows that are computed when
+    first used. Its spare columns let the loops run in whole vectors.
+    """
+    real, n, width = K.dtype.type, len(beta), K.shape[1]
+    zero, barred, flat = real(0), real(-np.inf), real(1e-12)
+    work, mask = np.zeros((4, width), K.dtype), 1
+    g, diagonal, rise_bar, fall_bar = work[0], work[1], work[2], work[3]
+    while mask < width:
+        mask = 2 * mask + 1
+    best = least = _key(barred, 0, mask)
+    for k in range(width):
+        rise_bar[k] = zero if k < n and beta[k] < upper[k] else barred
+        fall_bar[k] = zero if k < n and beta[k] > lower[k] else barred
     for k in range(n):
-        diagonal[k] = K[k, k]
-        rise_bar[k] = 0.0 if beta[k] < upper[k] else -np.inf
-        fall_bar[k] = 0.0 if beta[k] > lower[k] else -np.inf
-        best = max(best, _key(rise_bar[k] - g[k], k))
-    for step in range(steps):
-        i = best & INDEX_MASK
-        row_i, g_i, K_ii = K[i], g[i] - rise_bar[i], diagonal[i]
-        partner = widest = 0
-        for k in range(n):
+        g[k], diagonal[k] = gradient[k], K[k, k] if source is None else 1.0
+        best = max(best, _key(rise_bar[k] - g[k], k, mask))
+    step = 0
+    while step < steps:
+        i = best & mask
+        row_i = K[i if source is None else fetch(K, source, i)]
+        g_i, K_ii = g[i] - rise_bar[i], diagonal[i]
+        partner, widest = least, bits_of(zero)
+        for k in range(width):
             slope = g[k] - g_i + fall_bar[k]
-            slope = slope if slope > 0.0 else 0.0
-            curvature = K_ii + diagonal[k] - 2.0 * row_i[k]
-            curvature = curvature if curvature > 1e-12 else 1e-12
+            slope = slope if slope > zero else zero
+            curvature = K_ii + diagonal[k] - real(2) * row_i[k]
+            curvature = curvature if curvature > flat else flat
             gain = slope * slope / curvature if second_order else slope
-            partner = max(partner, (bits_of(gain) & ~INDEX_MASK) | k)
+            partner = max(partner, _key(abs(gain), k, mask))
             widest = max(widest, bits_of(slope))
-        j = partner & INDEX_MASK
-        if widest < bits_of(tol) or partner == j:
-            return step
-        row_j = K[j]
+        j = partner & mask
+        if float_of(widest) < tol or not g[j] + fall_bar[j] > g_i:
+            break
+        row_j = K[j if source is None else fetch(K, source, j)]
         room_i, room_j = upper[i] - beta[i], beta[j] - lower[j]
-        curvature = max(K_ii + diagonal[j] - 2.0 * row_i[j], 1e-12)
-        move = min((g[j] - g_i) / curvature, min(room_i, room_j))
+        move = (g[j] - g_i) / max((row_i[i] - row_j[i]) + (row_j[j] - row_i[j]), 1e-12)
+        move = min(move, min(room_i, room_j))
         # Within rounding of a bound is on it; else a sliver would count as a free variable.
         beta[i] = upper[i] if move >= room_i * (1 - 1e-13) else beta[i] + move
         beta[j] = lower[j] if move >= room_j * (1 - 1e-13) else beta[j] - move
         for k in (i, j):
-            rise_bar[k] = 0.0 if beta[k] < upper[k] else -np.inf
-            fall_bar[k] = 0.0 if beta[k] > lower[k] else -np.inf
-        best = -_MAGNITUDE
-        for k in range(n):
-            g[k] += move * (row_i[k] - row_j[k])
-            best = max(best, _key(rise_bar[k] - g[k], k))
-    return steps
+            rise_bar[k] = zero if beta[k] < upper[k] else barred
+            fall_bar[k] = zero if beta[k] > lower[k] else barred
+        best, step, scale = least, step + 1, real(move)
+        for k in range(width):
+            g[k] += scale * (row_i[k] - row_j[k])
+            best = max(best, _key(rise_bar[k] - g[k], k, mask))
+    for k in range(n):
+        gradient[k] = g[k]
+    return step
 
 
 @compiled
@@ -109,39 +138,30 @@ def survey(g: Array, beta: Array, lower: Array, upper: Array) -> tuple[float, Ar
     return highest - lowest, hold, loose
 
 
-@helper
-def _offer(values: Array, members: Array, value: float, member: int) -> None:
-    """Replace the smallest entry of a binary heap."""
-    place = 0
-    while 2 * place + 1 < len(values):
-        child = 2 * place + 1
-        child += child + 1 < len(values) and values[child + 1] < values[child]
-        if values[child] >= value:
-            break
-        values[place], members[place] = values[child], members[child]
-        place = child
-    values[place], members[place] = value, member
-
-
 @compiled
-def worst_violators(
-    g: Array, beta: Array, lower: Array, upper: Array, kept: Array, count: int
-) -> Array:
-    """Outside `kept`, the `count` variables keenest to rise and the `count` keenest to fall."""
-    taken = np.zeros(len(g), np.bool_)
-    for k in kept:
-        taken[k] = True
-    chosen, found = np.empty(2 * count, np.int64), 0
+def keenest(g: Array, beta: Array, lower: Array, upper: Array, kept: Array, count: int) -> Array:
+    """Outside `kept`, up to `count` variables keen to rise and as many keen to fall: the keenest in
+    each of `count` interleaved groups. That vectorises, and is as good a choice as the very top.
+    """
+    keenness, chosen, found = np.empty(len(g)), np.empty(2 * count, np.int64), 0
     values, members = np.empty(count), np.empty(count, np.int64)
     for sign in (-1.0, 1.0):
         bound = upper if sign < 0 else lower
-        for place in range(count):
-            values[place], members[place] = -np.inf, -1
         for k in range(len(g)):
-            if (sign * g[k] > values[0]) & (beta[k] != bound[k]) & (not taken[k]):
-                _offer(values, members, sign * g[k], k)
-        for k in members:
-            if k >= 0:
-                taken[k], chosen[found] = True, k
+            keenness[k] = sign * g[k] if beta[k] != bound[k] else -np.inf
+        for taken in (kept, chosen[:found]):
+            for k in taken:
+                keenness[k] = -np.inf
+        for group in range(count):
+            values[group], members[group] = -np.inf, -1
+        for first in range(0, len(g) if count else 0, max(count, 1)):
+            line = keenness[first : first + count]
+            for group in range(len(line)):
+                is_keener = line[group] > values[group]
+                members[group] = first + group if is_keener else members[group]
+                values[group] = line[group] if is_keener else values[group]
+        for member in members:
+            if member >= 0:
+                chosen[found] = member
                 found += 1
     return chosen[:found]

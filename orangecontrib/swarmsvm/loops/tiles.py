@@ -13,15 +13,13 @@ import numpy as np
 from ..base import codes as c
 from ..base.arrays import Array
 from ..base.codes import STRIP, TILE_COLUMNS, TILE_ROWS
+from .exponential import EXP_LANES, exp, exp_lanes
 from .simd import (
-    EXP_LANES,
     GROUP,
     add_absolutes,
     add_mismatches,
     add_products,
     add_squares,
-    exp,
-    exp_lanes,
     helper,
     lean,
     line_start,

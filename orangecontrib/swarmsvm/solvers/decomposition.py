@@ -12,6 +12,7 @@ import numpy as np
 
 from ..base import limits
 from ..base.arrays import Array
+from ..kernels.gram import Gram
 from .primal import primal_steps, suits_primal
 from .problem import DualProblem
 from .projected_gradient import descend_face
@@ -19,26 +20,49 @@ from .shrinking import Shrinking
 from .smo import SMO
 from .solver import Run, Solver, Step
 
-DENSE = (
-    1000,
-    1600,
-)  # the most variables solved as one block: of the whole problem, of a shrunk one
+# The most variables solved as one block: of the whole problem, and of a shrunk one.
+DENSE = 1000, 1600
+DRAFT_DENSE = 2000, 1600  # whose rows are computed only when they are read
 NEWTON_VARIABLES = 1200
+NEWTON_WAIT = 2e6  # entries that pair steps read before a Newton step can pay
+DRAFT_WORK = 5e6  # multiply-adds in the whole matrix, from which a draft pays
+
+
+def _draft_tolerance(problem: DualProblem, tol: float) -> float | None:
+    """How far to go with a draft, or None if there is none that pays and has the digits."""
+    if problem.gram.draft is None or problem.size**2 * problem.gram.cost < DRAFT_WORK:
+        return None
+    scale, cost = np.abs(problem.linear).max(), (problem.upper - problem.lower).max()
+    noise = 1e-5 * scale + 2e-7 * cost  # about the least violation that float32 can tell
+    is_in_range = 1e-9 < scale < 1e9 and cost > 1e-9
+    return max(0.95 * tol, noise) if is_in_range and noise < 0.01 * scale else None
 
 
 class NewtonFinish:
     """Takes Newton steps whenever the pair steps since the last have cost as much as they will."""
 
-    _credit = 0.0
+    def __init__(self, gram: Gram) -> None:
+        self._gram, self._credit = gram, 0.0
 
     def __call__(
-        self, K: Array, g: Array, beta: Array, lower: Array, upper: Array, tol: float, taken: int
+        self,
+        index: Array,
+        g: Array,
+        beta: Array,
+        lower: Array,
+        upper: Array,
+        tol: float,
+        taken: int,
     ) -> None:
         self._credit += taken * (len(g) + 100)
-        if self._credit > 4e5:
+        if self._credit > NEWTON_WAIT:
             free = np.flatnonzero((beta > lower) & (beta < upper))
-            if 2 < len(free) <= NEWTON_VARIABLES and self._credit > 4e5 + len(free) ** 3 / 5:
-                self._credit, block = 0.0, K[free][:, free]
+            if (
+                2 < len(free) <= NEWTON_VARIABLES
+                and self._credit > NEWTON_WAIT + len(free) ** 3 / 4
+            ):
+                self._credit, face = 0.0, index[free]
+                block = self._gram.block(face, face)
                 beta[free] = descend_face(block, g, beta, lower, upper, free, tol, len(free), True)[
                     0
                 ]
@@ -50,13 +74,21 @@ class Decomposition(Solver):
     row_limit, matrices = limits.ROWS, 0.0
 
     def iterate(self, problem: DualProblem, run: Run) -> Iterator[Step]:
-        shrinking = Shrinking(
-            problem, run, SMO().pair_steps, DENSE, polish=NewtonFinish() if problem.convex else None
-        )
+        draft_tol, dense = _draft_tolerance(problem, run.tol), DENSE
+        if draft_tol and (draft := problem.gram.draft):
+            # The more an entry costs, the larger the block that is worth keeping.
+            room = min(max(draft.cost / 15, 1), 2)
+            dense = int(room * DRAFT_DENSE[0]), int(room * DRAFT_DENSE[1])
+            run.gradient.gram = draft
+        polish = NewtonFinish(problem.gram) if problem.convex else None
+        shrinking = Shrinking(problem, run, SMO().pair_steps, dense, polish=polish)
         if suits_primal(problem):
             for step in primal_steps(problem, run):
                 shrinking.beta, shrinking.steps = step.beta, step.iterations
                 yield step
         elif not shrinking.beta.any():
             yield from shrinking.head_start()
+        if draft_tol:
+            yield from shrinking.towards(draft_tol)
+            run.gradient.gram = problem.gram
         yield from shrinking

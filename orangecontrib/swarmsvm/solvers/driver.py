@@ -100,25 +100,30 @@ def solve(
         closed /= math.log(max(first_violation, 2 * tol) / tol)
         watcher.on_progress(min(max(closed, step.iterations / budget), 1.0))
 
+    def suffices(certificate: Certificate) -> bool:
+        close_enough = gap is not None and certificate.feasible and certificate.relative_gap <= gap
+        return certificate.holds(tol) or close_enough
+
     def check(step: Step) -> bool:
         beta = step.beta.copy()
         certificate = certify(problem, beta, gradient, tol, solver.drops_bias)
         if certificate.violation < tol <= certificate.rounding:
             gradient.forget(problem)
             certificate = certify(problem, beta, gradient, tol, solver.drops_bias)
+        if suffices(certificate) and gradient.sharpen(problem):
+            certificate = certify(problem, beta, gradient, tol, solver.drops_bias)
         if not math.isfinite(certificate.dual):
             raise FloatingPointError
         result.beta, result.certificate = beta, certificate
         result.iterations, result.evaluations = step.iterations, step.evaluations or step.iterations
         record(step, beta, certificate)
-        close_enough = gap is not None and certificate.feasible and certificate.relative_gap <= gap
-        return certificate.holds(tol) or close_enough
+        return suffices(certificate)
 
     def finish() -> Status:
         solved = Status.OPTIMAL if problem.convex else Status.LOCAL_OPTIMUM
-        if result.certificate.holds(tol):
-            return solved
         step, checked, next_point = Step(first, 0), True, 0.0
+        if result.certificate.holds(tol) and check(step):
+            return solved
         for step in solver.iterate(problem, run):
             spent, late = step.iterations >= budget, time.monotonic() > deadline
             if due := step.iterations > next_point:

@@ -79,13 +79,16 @@ class Gradient:
     def __init__(self, gram: Gram, beta: Array, value: Array) -> None:
         self.gram, self.beta, self._value = gram, beta.copy(), value
         self._travelled = 0.0
+        self._blurred: Array | bool = False  # which entries have come through a draft
 
     @classmethod
     def of(cls, problem: DualProblem) -> "Gradient":
         return cls(problem.gram, np.zeros(problem.size), problem.linear)
 
     def copy(self) -> "Gradient":
-        return Gradient(self.gram, self.beta, self._value)
+        twin = Gradient(self.gram, self.beta, self._value)
+        twin._blurred = self._blurred
+        return twin
 
     def __call__(self, beta: Array) -> Array:
         """The caller must not change the result."""
@@ -95,6 +98,7 @@ class Gradient:
             self._value = self._value + self.gram.product(changed, step)
             self.beta[changed] = beta[changed]
             self._travelled += float(step @ step)
+            self._blurred = self.gram.errors is not None or self._blurred
         return self._value
 
     def part(self, index: Array) -> "Gradient":
@@ -110,6 +114,28 @@ class Gradient:
             value[rest] += self.gram.product_at(rest, index[changed], step[changed])
         value[index], self.beta[index], self._value = part._value, part.beta, value
         self._travelled += part._travelled
+        self._blurred = self.gram.errors is not None or self._blurred
+
+    def sharpen(self, problem: DualProblem) -> bool:
+        """Compute in float64 each entry that a draft may have put on the wrong side of the bias.
+        The others can't affect the violation, the gap or the bias. Says whether there were any.
+        """
+        if self._blurred is False:
+            return False
+        assert problem.gram.draft is not None
+        beta, value, support = self.beta, self._value.copy(), self.beta.nonzero()[0]
+        reach = np.abs(beta).sum() + 10 * self._travelled**0.5
+        blur, found = reach * problem.gram.draft.errors * self._blurred, False
+        while (
+            (hold := loops.pairs.survey(value, beta, problem.lower, problem.upper)[1]) < blur
+        ).any():
+            rows = (hold < 1.2 * blur).nonzero()[0]
+            value[rows] = problem.linear[rows] + problem.gram.product_at(
+                rows, support, beta[support]
+            )
+            blur[rows], found = 0.0, True
+        self._value, self._blurred = value, blur > 0
+        return found
 
     def rounding_error(self) -> float:
         """About how wrong an entry may be, after everything that has been added and taken away."""
@@ -117,3 +143,5 @@ class Gradient:
 
     def forget(self, problem: DualProblem) -> None:
         self.beta[:], self._value, self._travelled = 0.0, problem.linear, 0.0
+        if self._blurred is not False:
+            self.gram, self._blurred = problem.gram, False

@@ -7,19 +7,20 @@ costs little.
 """
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
 from .. import loops
 from ..base.arrays import Array
-from ..kernels.gram import StoredGram
+from ..kernels.draft import LazyRows
 from .problem import DualProblem, Gradient
 from .solver import Run, Step
 
 # (K, gradient, β, lower, upper, tol, steps) -> the steps taken, in place; fewer means it is done
-Improve = Callable[[Array, Array, Array, Array, Array, float, int], int]
+Improve = Callable[[Any, Array, Array, Array, Array, float, int], int]
 
-WORKING_SET = 448
+WORKING_SET = 384, 1024  # the fewest and the most variables; it grows while it needs many steps
 SPARE = 0.3  # held variables kept for each loose one: those closest to leaving their bound
 REACH = 0.3  # but none that is held by more than this many violations
 HEAD_START = 250  # the fewest rows worth a rough first solution
@@ -31,15 +32,15 @@ CHUNK_WORK = 4e7  # matrix entries read between two signs of life
 
 
 def working_set(g: Array, beta: Array, lower: Array, upper: Array, kept: Array, size: int) -> Array:
-    """`kept`, and the worst violators on each side to make up `size` variables."""
-    fresh = loops.pairs.worst_violators(g, beta, lower, upper, kept, (size - len(kept)) // 2)
+    """`kept`, and strong violators on each side to make up `size` variables."""
+    fresh = loops.pairs.keenest(g, beta, lower, upper, kept, (size - len(kept)) // 2)
     return np.concatenate([kept, fresh])
 
 
 class Shrinking:
     """`dense` is the most variables for which the block is formed: of the whole problem, and of a
     shrunk one. `quadratic` says that a step of `improve` reads the whole block, not two rows.
-    `polish` takes the same arguments, after steps that left the block unsolved.
+    `polish` follows steps that left the block unsolved, and takes its variables in place of K.
     """
 
     def __init__(
@@ -56,14 +57,17 @@ class Shrinking:
         self.dense = dense or (problem.size, problem.size)
         self.beta, self.steps = run.gradient.beta.copy(), 0
 
+    def towards(self, tol: float) -> Iterator[Step]:
+        for _ in self._level(np.arange(self.problem.size), self.run.gradient, tol, self.dense[0]):
+            yield Step(self.beta, self.steps, worth_checking=False)
+        yield Step(self.beta, self.steps)
+
     def __iter__(self) -> Iterator[Step]:
-        everything, idle = np.arange(self.problem.size), 0
+        idle = 0
         while idle < 3:
             before = self.steps
             # A little inside the tolerance, so that rounding can't fail the certificate.
-            for _ in self._level(everything, self.run.gradient, 0.98 * self.run.tol, self.dense[0]):
-                yield Step(self.beta, self.steps, worth_checking=False)
-            yield Step(self.beta, self.steps)
+            yield from self.towards(0.98 * self.run.tol)
             idle += 1 if self.steps > before else 3
 
     def head_start(self) -> Iterator[Step]:
@@ -77,7 +81,7 @@ class Shrinking:
         for count in counts[:0:-1] if problem.size > 1.5 * self.dense[0] else []:
             index = np.flatnonzero(rows < count)
             gradient = Gradient(
-                problem.gram.subset(index), np.zeros(len(index)), problem.linear[index]
+                self.run.gradient.gram.subset(index), np.zeros(len(index)), problem.linear[index]
             )
             for _ in self._level(
                 index, gradient, ROUGH * np.abs(problem.linear).mean(), self.dense[0]
@@ -85,9 +89,11 @@ class Shrinking:
                 yield Step(self.beta, self.steps, worth_checking=False)
 
     def _improve(
-        self, index: Array, K: Array, g: Array, beta: Array, lower: Array, upper: Array, tol: float,
+        self, index: Array, K: Any, g: Array, beta: Array, lower: Array, upper: Array, tol: float,
         wanted: int,
     ) -> Iterator[None]:  # fmt: skip
+        if isinstance(K, LazyRows):  # from here, the gradients that matter keep all their digits
+            g -= loops.pairs.extremes(g, beta, lower, upper)[0]
         began, goal = self.steps, self.steps + self.run.stride(self.steps, wanted)
         sliced = self.run.traced and not self.quadratic  # pair steps have no memory to disturb
         while True:
@@ -95,7 +101,7 @@ class Shrinking:
             taken = self.improve(K, g, beta, lower, upper, tol, steps)
             self.steps += taken
             if self.steps == goal and self.polish:
-                self.polish(K, g, beta, lower, upper, tol, goal - began)
+                self.polish(index, g, beta, lower, upper, tol, goal - began)
             self.beta[index] = beta
             if taken < steps or self.steps == goal:
                 return
@@ -104,7 +110,7 @@ class Shrinking:
     def _level(self, index: Array, gradient: Gradient, tol: float, dense: int) -> Iterator[None]:
         gram, size = gradient.gram, len(index)
         lower, upper = self.problem.lower[index], self.problem.upper[index]
-        block, kept, before = None, index[:0], -1
+        block, kept, before, room = None, index[:0], -1, WORKING_SET[0]
         while self.steps > before:
             beta = self.beta[index]
             g = gradient(beta)
@@ -124,19 +130,21 @@ class Shrinking:
                 )
                 part(self.beta[index[active]])
                 gradient.rejoin(active, part)
-            elif size <= dense:
+            elif size <= dense or gram.is_held:
                 if block is None:
-                    block = gram.dense()
-                    gradient.gram = gram = StoredGram(block, gram.magnitude)
+                    block = gram.square()
+                    gradient.gram = gram = gram.holding(block)
                 wanted = 25 + 10_000 // size if self.quadratic else max(size, 80_000 // size)
                 wanted = min(wanted, int(CHUNK_WORK / size ** (1 + self.quadratic)) + 2)
                 yield from self._improve(index, block, g.copy(), beta, lower, upper, tol, wanted)
             else:
-                chosen = working_set(g, beta, lower, upper, kept, WORKING_SET)
+                chosen = working_set(g, beta, lower, upper, kept, room)
                 part_beta, low, high = beta[chosen], lower[chosen], upper[chosen]
                 yield from self._improve(
-                    index[chosen], gram.block(chosen, chosen), g[chosen], part_beta, low, high,
-                    max(0.5 * tol, ROUND * violation), 4 * WORKING_SET,
+                    index[chosen], gram.square(chosen), g[chosen], part_beta, low, high,
+                    max(0.5 * tol, ROUND * violation), 4 * room,
                 )  # fmt: skip
-                kept = chosen[(part_beta > low) & (part_beta < high)][-2 * WORKING_SET // 3 :]
+                room = (room + 3 * (self.steps - before)) // 128 * 64
+                room = min(max(room, WORKING_SET[0]), WORKING_SET[1])
+                kept = chosen[(part_beta > low) & (part_beta < high)][-2 * room // 3 :]
             yield None

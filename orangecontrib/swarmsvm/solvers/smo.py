@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from .. import loops
+from ..base.arrays import Array
+from ..kernels.draft import LazyRows
 from .problem import DualProblem
 from .shrinking import Shrinking
 from .solver import Run, Solver, Step
@@ -22,8 +24,9 @@ class SMO(Solver):
     def default_budget(self, variables: int) -> int:
         return 4 * super().default_budget(variables)
 
-    def pair_steps(self, *block_problem: Any) -> int:
-        return loops.pairs.smo(*block_problem, self.second_order)
+    def pair_steps(self, K: Array | LazyRows, *block_problem: Any) -> int:
+        matrix = K if isinstance(K, LazyRows) else (K, None)
+        return loops.pairs.smo(*matrix, *block_problem, self.second_order)
 
     def iterate(self, problem: DualProblem, run: Run) -> Iterator[Step]:
         return iter(Shrinking(problem, run, self.pair_steps))

@@ -49,7 +49,7 @@ class PairScout(Scout):
                 block = objective.gram.block(near, near)
             moved, tol = beta[near], self._run.tol / 2
             objective.evaluations += loops.pairs.smo(
-                block, g[near], moved, lower[near], upper[near], tol, steps, True
+                block, None, g[near], moved, lower[near], upper[near], tol, steps, True
             )
             beta[near] = moved
         # An exact step never loses, so this is kept even when the gain is lost in rounding.

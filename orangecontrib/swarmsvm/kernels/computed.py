@@ -1,0 +1,104 @@
+"""Gram matrices whose entries are computed from the rows when they are needed."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..base import codes, limits
+from ..base.arrays import Array
+from .draft import draft_of
+from .evaluator import NO_TABLE, Program, Rows
+from .gram import COSTLY, Factor, Gram
+from .row_cache import CachedGram, RowCache
+
+_BOUNDED = {codes.TANH, codes.CLIPPED_POWER, codes.GAUSS, codes.GAUSS_OF_ABS, codes.GAUSS_OF_LOG}
+
+
+class KernelGram(Gram):
+    """Entries are computed when asked for. With few features that is as fast as reading them."""
+
+    def __init__(
+        self,
+        program: Program,
+        rows: Rows,
+        index: Array,
+        magnitude: float,
+        draft: Gram | None = None,
+    ) -> None:
+        self.program, self.rows, self.index, self.magnitude = program, rows, index, magnitude
+        self.size, self.cost, self.draft = len(index), program.cost(rows), draft
+
+    def block(self, rows: Array, columns: Array) -> Array:
+        left = self.index[rows]
+        right = left if columns is rows else self.index[columns]
+        return self.program.block(self.rows, left, self.rows, right)
+
+    def product(self, columns: Array, weights: Array) -> Array:
+        return self.product_at(np.arange(self.size), columns, weights)
+
+    def product_at(self, rows: Array, columns: Array, weights: Array) -> Array:
+        left, right = self.index[rows], self.index[columns]
+        return self.program.product(self.rows, left, self.rows, right, weights[:, None])[:, 0]
+
+    def subset(self, index: Array) -> Gram:
+        draft = self.draft and self.draft.subset(index)
+        return type(self)(self.program, self.rows, self.index[index], self.magnitude, draft)
+
+    def for_reuse(self) -> Gram:
+        if self.cost < COSTLY:
+            return self
+        # With many features most rows become support vectors, and symmetry halves the whole.
+        whole = self.size <= (8192 if self.cost >= 200 else 2000)
+        whole = whole and (self.size < 2000 or 32 * self.size**2 < limits.free_memory())
+        return self.stored() if whole else CachedGram(RowCache(self))
+
+
+class LinearGram(KernelGram):
+    """K = F·Fᵀ, so a product goes through the weight vector and costs one pass over F."""
+
+    @classmethod
+    def of(cls, features: Array) -> "LinearGram":
+        code = [codes.DOT, codes.AFFINE, 0, features.shape[1], 0, 0, 0, 1, 1]
+        program = Program(np.array([code], np.int64), np.array([[1.0, 0, 1, 1, 0]]), NO_TABLE)
+        rows = Rows(features)
+        return cls(program, rows, np.arange(rows.count), float(rows.squared_norms().max()))
+
+    @cached_property
+    def _factor(self) -> Factor:
+        whole = Factor(self.rows.filled, self.rows.sparse)
+        is_whole = self.size == self.rows.count and (np.diff(self.index) > 0).all()
+        return whole if is_whole else whole[self.index]
+
+    def factor(self) -> Factor:
+        return self._factor
+
+    def product(self, columns: Array, weights: Array) -> Array:
+        factor = self._factor
+        return factor.times(factor.combination(np.bincount(columns, weights, self.size)))
+
+    product_at = Gram.product_at
+
+    def for_reuse(self) -> Gram:
+        return self.stored() if self.size <= min(1500, self.cost * 4) else self
+
+
+def gram_of(program: Program, rows: Rows) -> Gram:
+    """The Gram matrix of prepared rows; refuses one that overflows."""
+    code, numbers = program.codes.tolist(), program.numbers.tolist()
+    if all(
+        row[codes.SHAPE] in _BOUNDED or (row[codes.SHAPE] == codes.EXP and values[codes.A] < 0)
+        for row, values in zip(code, numbers, strict=True)
+    ):
+        magnitude = sum(abs(values[codes.WEIGHT]) for values in numbers)
+    else:
+        longest = (
+            np.argsort(rows.squared_norms())[-32:] if rows.count > 32 else np.arange(rows.count)
+        )
+        magnitude = float(np.abs(program.block(rows, longest, rows, longest)).max())
+    if not magnitude < 1e100:
+        raise ValueError(
+            "The kernel's values overflow. Scale the features, or lower γ or the degree."
+        )
+    is_linear = len(code) == 1 and code[0][:2] == [codes.DOT, codes.AFFINE]
+    kind = LinearGram if is_linear and numbers[0][codes.WEIGHT] == 1 else KernelGram
+    return kind(program, rows, np.arange(rows.count), magnitude, draft_of(program, rows))

@@ -1,0 +1,92 @@
+"""Searching in float32 must never show in what a fit claims."""
+
+import numpy as np
+import pytest
+from helpers import blobs, wave
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+
+from orangecontrib.swarmsvm import SVC, kernels, solvers
+from orangecontrib.swarmsvm.base import monitor
+from orangecontrib.swarmsvm.kernels.computed import gram_of
+from orangecontrib.swarmsvm.solvers.problem import Gradient
+
+seeds = st.integers(0, 10_000)
+
+
+def both(X, gamma):
+    fitted = kernels.RBF(gamma).fit(X)
+    return gram_of(fitted.program, fitted.prepare(X)), np.exp(-gamma * cdist(X, X, "sqeuclidean"))
+
+
+def violation(problem, K, beta):
+    g = K[np.ix_(problem.rows, problem.rows)] @ beta + problem.linear
+    return g[beta > problem.lower].max() - g[beta < problem.upper].min()
+
+
+@given(seeds, st.integers(1, 100), st.floats(-4, 2), st.sampled_from([0, 1e9]), st.booleans())
+def test_no_entry_is_further_off_than_its_row_allows(seed, width, log_gamma, offset, far_cluster):
+    rng = np.random.default_rng(seed)
+    X = rng.standard_t(5, (230, width)) + offset
+    X[:20] += 4 * far_cluster
+    gram, K = both(X, 10**log_gamma / width)
+    if gram.draft is not None:
+        columns = [gram.draft.product(np.array([j]), np.ones(1)) for j in range(230)]
+        assert (np.abs(np.array(columns) - K) <= 2 * gram.draft.errors).all()
+        weights = rng.normal(size=230)
+        wrong = np.abs(gram.draft.product(np.arange(230), weights) - K @ weights)
+        assert (wrong <= 0.2 * np.abs(weights).sum() * gram.draft.errors).all()
+
+
+@given(
+    seeds,
+    st.floats(-2, 3.5),
+    st.floats(-2, 1.5),
+    st.sampled_from([1e-2, 1e-3, 1e-7]),
+    st.booleans(),
+)
+def test_the_certificate_is_that_of_float64(seed, log_C, log_gamma, tol, numeric):
+    X, y = wave(600, seed) if numeric else blobs(700, seed=seed)
+    (gram, K), costs = both(X, 10**log_gamma), np.full(len(y), 10**log_C)
+    if numeric:
+        problem = solvers.regression(gram, y, costs, 0.2)
+    else:
+        problem = solvers.classification(gram, y == 1, costs)
+    found = solvers.solve(problem, solvers.Decomposition(), tol)
+    beta = problem.by_row(found.beta)
+    assert found.status == "optimal"
+    assert found.certificate.violation == pytest.approx(
+        max(violation(problem, K, found.beta), 0), abs=1e-12 + 1e-11 * costs[0]
+    )
+    dual = -beta @ K @ beta / 2 - problem.linear @ found.beta
+    assert found.certificate.dual == pytest.approx(dual, rel=1e-5)
+
+
+def test_a_draft_that_lies_within_its_errors_cannot_certify():
+    X, y = blobs(700)
+    gram, K = both(X, 0.5)
+    liar = both(X + np.random.default_rng(0).normal(0, 1e-3, X.shape), 0.5)[0].draft
+    gram.draft = type(liar)(liar._points, liar._index, np.full(700, 1e-2))
+    problem = solvers.classification(gram, y == 1, np.ones(700))
+    found = solvers.solve(problem, solvers.Decomposition())
+    assert found.status == "optimal" and violation(problem, K, found.beta) < 1e-3
+    drafted = Gradient(gram.draft, np.zeros(700), problem.linear)
+    assert np.abs(drafted(found.beta) - K @ found.beta - problem.linear).max() > 1e-3
+
+
+def test_far_rows_and_other_kernels_get_no_draft():
+    X = blobs(300)[0]
+    assert both(X, 0.5)[0].draft is not None
+    assert both(X * [1e6, 1, 1, 1], 0.5)[0].draft is None
+    for kernel in (kernels.Laplacian(), 2 * kernels.RBF(), kernels.RBF() + kernels.Linear()):
+        fitted = kernel.fit(X)
+        assert gram_of(fitted.program, fitted.prepare(X)).draft is None
+
+
+@pytest.mark.parametrize("rows", [900, 4000])
+def test_watching_changes_nothing(rows):
+    X, y = blobs(rows)
+    plain = SVC(C=30).fit(X, y)
+    with monitor.watching(monitor.Monitor(trace=True)):
+        np.testing.assert_array_equal(SVC(C=30).fit(X, y).dual_coef_, plain.dual_coef_)
