@@ -100,3 +100,17 @@ def test_bad_matrices_name_the_cause():
     np.testing.assert_array_equal(
         matrix_kernel(DistMatrix(lopsided), average=True)[0].matrix, 1.5 * good
     )
+
+
+@pytest.mark.parametrize("ending", ["tab", "xlsx"])
+def test_timestamps_tell_rows_apart_after_saving(tmp_path, ending):
+    X, y = blobs(61)
+    data = table(np.column_stack([1.7e9 + np.arange(61) / 2, X[:, 0] > 0]), y)
+    for source in (data, table(X * [1e-7, 1, 1e3, 1e6], y)):
+        kernel, rows = matrix_kernel(DistMatrix(cdist(X[:60], X[:60]), source[:60]))
+        model = SVMLearner(kernel=kernel)(rows)
+        source.save(path := str(tmp_path / f"rows.{ending}"))
+        reloaded = Table(path)
+        np.testing.assert_allclose(model(reloaded[:60], 1), model(rows, 1))
+        with pytest.raises(ValueError, match="1 of these 61 rows are not in"):
+            model(reloaded)

@@ -119,10 +119,10 @@ def test_every_mutation_makes_progress(mutation):
     assert long.certificate.dual > short.certificate.dual
 
 
-def sparse_words():
+def sparse_words(rows=6000):
     from scipy.sparse import random
 
-    X = random(6000, 1200, 0.01, "csr", random_state=0)
+    X = random(rows, 1200, 0.01, "csr", random_state=0)
     return X, (X @ np.cos(np.arange(1200)) > 0).astype(int)
 
 
@@ -132,7 +132,9 @@ def sparse_words():
         (lambda: blobs(4000, 6), {"C": 10}),  # a head start, working sets and shrinking
         (lambda: blobs(2300, 130), {"C": 1}),  # the row cache
         (lambda: blobs(3000, 10), {"kernel": "linear"}),  # the primal start
-        (sparse_words, {"kernel": "linear"}),
+        (sparse_words, {"kernel": "linear"}),  # coordinate descent
+        (lambda: sparse_words(1100), {"kernel": "linear", "epsilon": 0.1}),
+        (lambda: sparse_words(1400), {"kernel": "linear", "C": 300}),
         (lambda: blobs(400, 2), {"C": 1e4}),  # Newton steps
         (lambda: blobs(2000, 5), {"solver": "sppo"}),
         (lambda: wave(1800), {"epsilon": 0.1}),

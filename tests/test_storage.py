@@ -24,7 +24,7 @@ VERSIONS = [Path(__file__).parent / "fixtures" / f"v{n + 1}" for n in range(stor
 @pytest.mark.parametrize(
     "path",
     [path for folder in VERSIONS for path in sorted(folder.glob("*.pkcls"))],
-    ids=lambda p: p.stem,
+    ids=lambda p: f"{p.parent.name}-{p.stem}",
 )
 def test_saved_models_predict_the_same(path):
     data, expected = (
@@ -37,7 +37,7 @@ def test_saved_models_predict_the_same(path):
     )
 
 
-@pytest.mark.parametrize("folder", VERSIONS, ids=lambda p: p.name)
+@pytest.mark.parametrize("folder", VERSIONS[: storage.SETTINGS_VERSION], ids=lambda p: p.name)
 def test_saved_workflows_keep_every_setting(folder):
     root = ElementTree.parse(folder / "every-widget.ows").getroot()
     titles = {node.get("id"): node.get("title") for node in root.iter("node")}

@@ -351,6 +351,14 @@ def test_settings_are_versioned_literals(widget, name):
     newer = widget(name, __version__=2, invention=7)
     assert "newer version" in newer.error
     assert newer.settings()["from_newer_version"] == {"version": 2, "settings": {"invention": 7}}
+    assert "newer version" in widget(name, **newer.settings()).error
+
+
+def test_settings_that_an_older_release_kept_come_back(widget):
+    kept = {"version": 1, "settings": {"C": 7.0}}
+    reopened = widget("Fast SVM", __version__=1, from_newer_version=kept)
+    assert not reopened.error
+    assert reopened.settings()["C"] == 7 and reopened.settings()["from_newer_version"] is None
 
 
 @pytest.mark.parametrize("name", NAMES)

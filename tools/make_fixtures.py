@@ -1,6 +1,6 @@
 """Saves a workflow with every widget, and a model from every trainer, in the current format.
 
-Run it once for each new format version. The files of a released version never change.
+It writes only what a new format version lacks. The files of a released version never change.
 """
 
 import json
@@ -83,6 +83,7 @@ def models() -> dict[str, Any]:
             kernel=every_kind + kernels.RBF(scaling="rank") * kernels.RBF(scaling="whitened")
         ),
         "linear.numbers": SVMLearner(kernel="linear"),
+        "primal.classes": SVMLearner(kernel="linear", C=1e9),
         "matrix.classes": SVMLearner(kernel=matrix_kernel(Manhattan(rows["classes"]))[0]),
     }
     trained = {
@@ -95,15 +96,22 @@ def models() -> dict[str, Any]:
     }
 
 
-if __name__ == "__main__":
-    canvas.isolate()
-    from orangecontrib.swarmsvm.base.storage import FORMAT_VERSION
-
-    folder = TESTS / "fixtures" / f"v{FORMAT_VERSION}"
-    folder.mkdir(parents=True)
-    workflow(folder / "every-widget.ows")
+def save_models(predictions: Path) -> None:
     saved = models()
     for title, (model, _) in saved.items():
-        (folder / f"{title}.pkcls").write_bytes(pickle.dumps(model, 4))
+        predictions.with_name(f"{title}.pkcls").write_bytes(pickle.dumps(model, 4))
     expected = {title: predicted.round(10).tolist() for title, (_, predicted) in saved.items()}
-    (folder / "predictions.json").write_text(json.dumps(expected))
+    predictions.write_text(json.dumps(expected))
+
+
+if __name__ == "__main__":
+    canvas.isolate()
+    from orangecontrib.swarmsvm.base.storage import FORMAT_VERSION, SETTINGS_VERSION
+
+    for version, marker, save in (
+        (SETTINGS_VERSION, "every-widget.ows", workflow),
+        (FORMAT_VERSION, "predictions.json", save_models),
+    ):
+        if not (target := TESTS / "fixtures" / f"v{version}" / marker).exists():
+            target.parent.mkdir(exist_ok=True)
+            save(target)

@@ -44,13 +44,14 @@ def _moments(X: Matrix, share: Array) -> tuple[Array, Array]:
         mean = X[0] + sum(np.einsum("i,ij->j", w, rows - X[0]) for w, rows in blocks)
         squares = (np.einsum("i,ij->j", w, (rows - mean) ** 2) for w, rows in blocks)
         return mean, sum(squares, np.zeros_like(mean))
-    columns = X.shape[1]
-    entry_share = np.repeat(share, np.diff(X.indptr))
-    mean = np.bincount(X.indices, entry_share * X.data, columns)
-    stored = np.bincount(X.indices, entry_share * (X.data - mean[X.indices]) ** 2, columns)
-    has_zeros = np.bincount(X.indices, minlength=columns) < X.shape[0]
-    zero_share = has_zeros * np.maximum(1 - np.bincount(X.indices, entry_share, columns), 0)
-    return mean, stored + zero_share * mean**2
+
+    def summed(entries: Array) -> Array:
+        return share @ sp.csr_matrix((entries, X.indices, X.indptr), X.shape)
+
+    mean = summed(X.data)
+    has_zeros = np.bincount(X.indices, minlength=X.shape[1]) < X.shape[0]
+    zero_share = has_zeros * np.maximum(1 - summed(np.ones(X.nnz)), 0)
+    return mean, summed((X.data - mean[X.indices]) ** 2) + zero_share * mean**2
 
 
 def target_units(y: Array, weights: Array) -> tuple[float, float]:

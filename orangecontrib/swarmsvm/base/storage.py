@@ -9,9 +9,16 @@ import importlib
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+SETTINGS_VERSION = 1  # of the widgets' settings in a workflow
+_ADDED_IN_2: dict[str, dict[str, Any]] = {
+    "expansion": {"weights": None},
+    "orange/matrix-rows": {"is_fine": False},
+}
 # version -> the step from it to the next one, given an object's name and fields
-MIGRATIONS: dict[int, Callable[[str, dict[str, Any]], dict[str, Any]]] = {}
+MIGRATIONS: dict[int, Callable[[str, dict[str, Any]], dict[str, Any]]] = {
+    1: lambda name, fields: fields | _ADDED_IN_2.get(name, {}),
+}
 
 T = TypeVar("T")
 _builders: dict[str, Callable[..., Any]] = {}
@@ -21,16 +28,16 @@ class NewerFormat(ValueError):
     """Something was saved by a later release."""
 
 
-def require_known_version(version: int, what: str) -> None:
-    if version > FORMAT_VERSION:
+def require_known_version(version: int, known: int, what: str) -> None:
+    if version > known:
         raise NewerFormat(
             f"{what} was saved by a newer version of Orange3-SwarmSVM (format {version}; this "
-            f"version reads up to {FORMAT_VERSION}). Update the add-on to open it."
+            f"version reads up to {known}). Update the add-on to open it."
         )
 
 
 def restore(name: str, version: int, fields: dict[str, Any]) -> Any:
-    require_known_version(version, "This model")
+    require_known_version(version, FORMAT_VERSION, "This model")
     for step in range(version, FORMAT_VERSION):
         fields = MIGRATIONS[step](name, fields)
     if name.startswith("orange/"):  # these register only once Orange is imported

@@ -17,6 +17,7 @@ from ..base.arrays import Array, Matrix
 from ..base.settings import Settings
 from ..kernels import Kernel, Simple
 from ..kernels.fitted import canonical
+from .classes import balanced_weights
 from .machine import Machine
 from .options import OPTIONS
 from .training_set import TrainingSet
@@ -123,7 +124,7 @@ class Estimator(BaseEstimator):
         if not isinstance(wanted, Mapping):
             if OPTIONS["class_weight"].check("class_weight", wanted) is None:
                 return np.ones(len(mass))
-            return mass.sum() / np.count_nonzero(mass) / np.where(mass > 0, mass, np.inf)
+            return balanced_weights(mass)
         labels = self.classes_.tolist()
         if (unknown := wanted.keys() - set(labels)) and set(labels) - wanted.keys():
             raise ValueError(

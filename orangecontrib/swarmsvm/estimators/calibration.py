@@ -7,6 +7,7 @@ from ..base.arrays import Array
 from ..base.monitor import quietly
 from ..solvers import Decomposition, DualProblem, Solution, Solver, solve
 from ..solvers.population import PopulationSolver
+from .classes import class_pairs
 from .training_set import TrainingSet
 
 LEAST_SLOPE = 1e-3  # probabilities always rise with the decision value
@@ -71,7 +72,8 @@ def held_out_decisions(
             continue
         if fold.upper.any() and fold.lower.any():  # else a class has no other row to learn from
             with quietly():
-                if isinstance(solver, PopulationSolver) and not solution.status.solved:
+                is_rough = isinstance(solver, PopulationSolver) and not solution.status.solved
+                if is_rough or solution.weights is not None:
                     result = solve(fold, solver, seed=seed, deadline=deadline)
                 else:
                     start(fold.nearest_feasible(solution.beta * (1 - held)))
@@ -87,7 +89,7 @@ def couple(pairwise: Array, classes: int) -> Array:
     """Class probabilities from P(first | first or second) (Wu, Lin and Weng's second method)."""
     if classes == 2:
         return np.column_stack([pairwise[:, 0], 1 - pairwise[:, 0]])
-    first, second = np.triu_indices(classes, 1)
+    first, second = class_pairs(classes)
     diagonal = np.arange(classes)
     wins = np.zeros((len(pairwise), classes, classes))
     wins[:, first, second] = np.clip(pairwise, 1e-7, 1 - 1e-7)

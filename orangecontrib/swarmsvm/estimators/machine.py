@@ -5,8 +5,8 @@ in LIBSVM, the vectors are grouped by class, and each has a coefficient against 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache, cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import scipy.sparse as sp
@@ -20,40 +20,9 @@ from ..kernels.evaluator import Rows
 from ..kernels.fitted import FittedKernel
 from ..kernels.gram import Factor
 from .calibration import couple
+from .classes import class_pairs, class_scores, class_support, least_margins
 
 BLOCK_NUMBERS = 2**22  # held at a time while predicting
-
-
-@cache
-def class_pairs(classes: int) -> tuple[Array, Array]:
-    first, second = np.triu_indices(classes, 1)
-    return first, second
-
-
-@cache
-def _incidence(classes: int) -> Matrix:
-    """For each pair, +1 at its first class and −1 at its second."""
-    unit = sp.identity(classes, format="csr")
-    first, second = class_pairs(classes)
-    signs = unit[first] - unit[second]
-    return signs.toarray() if classes <= 50 else signs
-
-
-def class_scores(decisions: Array, classes: int) -> Array:
-    """Votes, with ties broken by the sum of the decisions, which ignores the classes' names."""
-    signs = _incidence(classes)
-    votes = (decisions > 0).astype(float) @ signs + np.arange(classes)
-    confidence = decisions @ signs
-    return votes + confidence / (3 * (np.abs(confidence) + 1))
-
-
-def least_margins(decisions: Array, y: Array, classes: int) -> Array:
-    """Each row's least decision in favour of its class y."""
-    if classes == 2:
-        return decisions[:, 0] * (1 - 2 * y)
-    first, second = class_pairs(classes)
-    against = np.where(second == y[:, None], -decisions, np.inf)
-    return np.where(first == y[:, None], decisions, against).min(axis=1)
 
 
 @stored("expansion")
@@ -66,6 +35,7 @@ class Expansion:
     counts: Array  # of each class's vectors; one count for regression
     coefficients: Array
     intercepts: Array
+    weights: Array | None  # a linear model's, a column for each pair, if the sum would lose them
 
     @cached_property
     def _rows(self) -> Rows:
@@ -91,8 +61,20 @@ class Expansion:
 
     @cached_property
     def _linear_weights(self) -> Array:
+        """For the prepared columns: the dense ones, then the sparse."""
+        if self.weights is not None:
+            return self.weights
         factor = Factor(self._rows.filled, self._rows.sparse)
         return self.by_pair(lambda own, weights: factor[own].matrix().T @ weights)
+
+    def in_units(self, shift: float, scale: float) -> "Expansion":
+        """The model of shift + scale·target."""
+        return replace(
+            self,
+            coefficients=scale * self.coefficients,
+            intercepts=shift + scale * self.intercepts,
+            weights=None if self.weights is None else scale * self.weights,
+        )
 
     def linear_form(self) -> tuple[Array, Array]:
         """A linear model's weights, a row for each pair, and intercepts, in the input's units."""
@@ -100,7 +82,9 @@ class Expansion:
         view, width = self.kernel.views[0], self.vectors.shape[1]
         if view.knots is not None:
             raise AttributeError("A model on ranks has no coefficients.")
-        weights = self.by_pair(lambda own, w: view(self.vectors[own]).T @ w)
+        weights, is_sparse = self._linear_weights, self.kernel.sparse_columns[0]
+        if is_sparse is not None:
+            weights = weights[is_sparse.argsort(kind="stable").argsort()]
         weights = weights if view.rotation is None else view.rotation @ weights
         weights = weights if view.factor is None else view.factor[:, None] * weights
         full = np.zeros((width, weights.shape[1]))
@@ -161,13 +145,11 @@ class Machine:
         return self._in_blocks(X, lambda decisions: class_scores(decisions, self.classes))
 
     def support_for_classes(self, decisions: Array) -> Array:
-        """A column for each class, highest for the predicted one: probabilities, if there are
-        any.
-        """
+        """Probabilities, if there are any."""
         if self.sigmoids is not None:
             slopes, offsets = self.sigmoids.T
             return couple(expit(decisions * slopes + offsets), self.classes)
-        return decisions * (1, -1) if self.classes == 2 else class_scores(decisions, self.classes)
+        return class_support(decisions, self.classes)
 
     def probabilities(self, X: Matrix) -> Array:
         return self._in_blocks(X, self.support_for_classes)

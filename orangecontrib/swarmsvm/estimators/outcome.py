@@ -20,6 +20,11 @@ _REPAIRED = {
     "shift": "its diagonal was shifted",
 }
 
+IN_PRIMAL = (
+    "The features or C are too large for this trainer's usual method, so Newton's method on the "
+    "weights took its place."
+)
+
 
 @stored("outcome")
 @dataclass(frozen=True)
@@ -38,6 +43,7 @@ class Outcome:
     repair_chosen: bool = False  # by cross-validation
     rank: int = 0  # of the approximation, if one is in use
     ill_conditioned: bool = False
+    in_primal: bool = False  # a linear problem too ill-conditioned for the chosen solver
 
     @classmethod
     def of(cls, solutions: Sequence[Solution], **facts: object) -> "Outcome":
@@ -59,7 +65,8 @@ class Outcome:
 
     @property
     def distance(self) -> str:
-        if self.gap != self.gap:
+        # Near a hard margin, C times the least violation dwarfs the dual value.
+        if self.gap != self.gap or (self.solved and self.gap > 0.01):
             return f"The optimality conditions hold to within {self.violation:.2g}."
         percent = max(100 * self.gap, 1e-4)
         return f"The dual value is within {float(f'{percent:.2g}'):g}% of the optimum."
@@ -80,6 +87,8 @@ class Outcome:
         if self.repair:
             why = ", which did best in cross-validation" if self.repair_chosen else ""
             notes.append(f"The kernel is indefinite, so {_REPAIRED[self.repair]}{why}.")
+        if self.in_primal:
+            notes.append(IN_PRIMAL)
         if self.rank:
             notes.append(f"The kernel is approximated with rank {self.rank}.")
         return notes

@@ -15,8 +15,10 @@ from ..kernels.fitted import FittedKernel
 from ..kernels.gram import COSTLY, Gram
 from ..kernels.spectrum import REPAIR_LANDMARKS, Spectrum, Treated, is_semidefinite, low_rank
 from ..solvers import Decomposition, Solution, Solver, Status, classification, regression, solve
+from ..solvers.primal import PrimalNewton, needs_primal
 from .calibration import fit_sigmoid, held_out_decisions
-from .machine import Expansion, class_pairs, class_scores
+from .classes import class_pairs, class_scores
+from .machine import Expansion
 from .outcome import Outcome
 from .training_set import TrainingSet
 
@@ -48,6 +50,7 @@ class PairFit(NamedTuple):
     bias: float
     alpha: Array
     coefficients: Array
+    weights: Array | None
     sigmoid: tuple[float, float] | None
     frames: list["PairFit"]  # the same for each iterate, in a replay
 
@@ -117,14 +120,13 @@ def _fit_pair(
         )
     solution.gradient.gram = Gram()  # lets go of a matrix or cache before the next pair's is made
 
-    def result(beta: Array, bias: float, frames: list[PairFit]) -> PairFit:
+    def result(beta: Array, bias: float, weights: Array | None, frames: list[PairFit]) -> PairFit:
         beta = problem.by_row(beta)
-        return PairFit(
-            rows, solution, bias, np.abs(beta), treated.coefficients(beta), sigmoid, frames
-        )
+        coefficients = treated.coefficients(beta)
+        return PairFit(rows, solution, bias, np.abs(beta), coefficients, weights, sigmoid, frames)
 
     frames = [result(*iterate, []) for iterate in solution.iterates]
-    return result(solution.beta, solution.certificate.bias, frames)
+    return result(solution.beta, solution.certificate.bias, solution.weights, frames)
 
 
 def _repair_errors(
@@ -206,12 +208,16 @@ def train(kernel: Kernel | Gram, data: TrainingSet, recipe: Recipe, is_psd: bool
     rank = AUTOMATIC_RANK * (largest > limits.EXACT_ROWS) if recipe.rank is None else recipe.rank
     rank = 0 if isinstance(kernel, Linear) or rank >= largest else rank
 
+    if is_primal := isinstance(kernel, Linear) and needs_primal(
+        gram.magnitude * costs.max(), solver
+    ):
+        recipe = replace(recipe, solver=PrimalNewton(iterations=solver.iterations))
+
     def fit_pair(number: int) -> PairFit:
         rows, first = pairs[number]
         with monitor.stage(number / len(pairs), (number + 1) / len(pairs)):
-            treated = _treated(
-                Spectrum(gram if len(pairs) == 1 else gram.subset(rows)), repair, rank
-            )
+            part = gram if len(pairs) == 1 else gram.subset(rows)
+            treated = Treated(part, True) if is_primal else _treated(Spectrum(part), repair, rank)
             return _fit_pair(treated, data, rows, first, costs, recipe)
 
     # Many middling problems go one to a thread; large ones split their own work.
@@ -228,6 +234,7 @@ def train(kernel: Kernel | Gram, data: TrainingSet, recipe: Recipe, is_psd: bool
         repair_chosen=chosen,
         rank=rank,
         ill_conditioned=bool(gram.magnitude * recipe.C > 1e4),
+        in_primal=is_primal,
     )
     sigmoids = np.array([fit.sigmoid for fit in fits]) if fits[0].sigmoid else None
     return Fit(expansion, sigmoids, outcome, support, alpha, costs, fits, vectors)
@@ -247,8 +254,8 @@ def _assemble(
         support = support[data.y[support].argsort(kind="stable")]
         counts = np.bincount(data.y[support], minlength=data.classes)
     intercepts = np.array([fit.bias for fit in fits])
-    return (
-        Expansion(kernel, vectors[support], counts, table[:, support], intercepts),
-        support,
-        alpha,
-    )
+    weights = None
+    if kept := [fit.weights for fit in fits if fit.weights is not None]:
+        weights = np.column_stack([0 * kept[0] if f.weights is None else f.weights for f in fits])
+    expansion = Expansion(kernel, vectors[support], counts, table[:, support], intercepts, weights)
+    return expansion, support, alpha

@@ -133,7 +133,7 @@ class Comparison:
         return list(found), np.array(table).reshape(len(found), len(folds))
 
     def summary(self, data: Dataset, contender: Contender) -> dict[str, Any]:
-        """Figures as (mean, deviation over the folds), counts, and the reason for any failure.
+        """Figures as (mean, deviation over the folds), counts, and a reason, if a run has one.
 
         As in Test and Score, scores pool the folds' predictions.
         """
@@ -158,7 +158,8 @@ class Comparison:
         }
         counts = Counter("solved" if run.solved else run.status for run in runs)
         found |= {name: counts[name.lower()] for name in COUNTS}
-        return found | {"Reason": next((run.reason for run in runs if run.failed), "")}
+        reasons = [run.reason for run in sorted(runs, key=lambda run: not run.failed) if run.reason]
+        return found | {"Reason": reasons[0] if reasons else ""}
 
     def ranking_columns(self, contender: Contender) -> tuple[float, float, float, float, float]:
         """Bello's A, D, E, F and G: problems solved, then means over the solved runs.

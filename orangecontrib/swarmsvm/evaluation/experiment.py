@@ -14,7 +14,7 @@ from ..base.settings import SEED, Settings, setting
 from ..base.threads import clock
 from ..estimators import metrics
 from ..estimators.base import Estimator
-from ..estimators.outcome import Outcome
+from ..estimators.outcome import IN_PRIMAL, Outcome
 from ..estimators.warm_up import warm_up_everything
 from ..solvers import Status
 
@@ -139,7 +139,7 @@ class Run:
     contender: Contender
     fold: int
     status: str
-    reason: str = ""  # why it failed
+    reason: str = ""  # why it failed, or was not what its name says
     seconds: float = 0.0  # of the whole fit, with scaling and calibration
     solver_seconds: float | None = None
     outcome: Outcome | None = None
@@ -221,7 +221,9 @@ def run_one(
         return job, {"status": Status.FAILED.value, "reason": str(error) or type(error).__name__}
     if (ours := fitted.estimator) is not None:
         found |= {"status": ours.outcome_.status, "outcome": ours.outcome_}
-        if getattr(ours, "cut_short_", False):
+        if ours.outcome_.in_primal:
+            found["reason"] = IN_PRIMAL
+        if getattr(ours, "cut_short_", False) or getattr(ours, "trained_share_", 1) < 1:
             found["status"] = Status.OUT_OF_TIME.value
         if traces := getattr(ours, "traces_", None):
             found["seconds"] -= ours.tracing_seconds_

@@ -310,9 +310,12 @@ def factor_from_literal(literal: Mapping[str, Any]) -> Simple:
     return KINDS[kind](**settings)
 
 
-def from_literal(literal: Iterable[Mapping[str, Any]]) -> Kernel:
-    kernel = Mixture(
-        tuple((t["weight"], [*map(factor_from_literal, t["factors"])]) for t in literal)
-    )
+def sum_of(terms: Iterable[tuple[float, Iterable[Simple]]]) -> Kernel:
+    """A lone factor of weight 1 stands for itself."""
+    kernel = Mixture(tuple(terms))
     is_simple = len(kernel.factors) == 1 and kernel.terms[0].weight == 1
     return kernel.factors[0] if is_simple else kernel
+
+
+def from_literal(literal: Iterable[Mapping[str, Any]]) -> Kernel:
+    return sum_of((t["weight"], map(factor_from_literal, t["factors"])) for t in literal)

@@ -61,7 +61,12 @@ class LinearGram(KernelGram):
         code = [codes.DOT, codes.AFFINE, 0, features.shape[1], 0, 0, 0, 1, 1]
         program = Program(np.array([code], np.int64), np.array([[1.0, 0, 1, 1, 0]]), NO_TABLE)
         rows = Rows(features)
-        return cls(program, rows, np.arange(rows.count), float(rows.squared_norms().max()))
+        return cls(
+            program,
+            rows,
+            np.arange(rows.count),
+            float(Factor(features, None).squared_norms().max()),
+        )
 
     @cached_property
     def _factor(self) -> Factor:
@@ -92,7 +97,9 @@ def gram_of(program: Program, rows: Rows) -> Gram:
         magnitude = sum(abs(values[codes.WEIGHT]) for values in numbers)
     else:
         longest = (
-            np.argsort(rows.squared_norms())[-32:] if rows.count > 32 else np.arange(rows.count)
+            np.argsort(Factor(rows.filled, rows.sparse).squared_norms())[-32:]
+            if rows.count > 32
+            else np.arange(rows.count)
         )
         magnitude = float(np.abs(program.block(rows, longest, rows, longest)).max())
     if not magnitude < 1e100:

@@ -30,12 +30,6 @@ class Rows:
             self.arrays = (self.filled, *index, plain(sparse.data), sparse.shape[1])
             self.cost += 3 * sparse.nnz / max(self.count, 1)
 
-    def squared_norms(self) -> Array:
-        norms = np.einsum("ij,ij->i", self.filled, self.filled)
-        if self.sparse is not None:
-            norms += np.asarray(self.sparse.multiply(self.sparse).sum(axis=1)).ravel()
-        return norms
-
 
 @dataclass(frozen=True, eq=False)
 class Program:

@@ -38,6 +38,12 @@ class Factor:
             return self[used].transposed_times(v[used])
         return self.transposed_times(v)
 
+    def squared_norms(self) -> Array:
+        norms = np.einsum("ij,ij->i", self.filled, self.filled)
+        if self.sparse is not None:
+            norms += np.asarray(self.sparse.power(2).sum(axis=1)).ravel()
+        return norms
+
     def matrix(self) -> Matrix:
         if self.sparse is None:
             return self.filled
@@ -89,7 +95,7 @@ class Gram:
         return self
 
     def factor(self) -> Factor | None:
-        """F with K = F·Fᵀ, where that is at hand."""
+        """F with K = F·Fᵀ, where that is at hand. A row that repeats is in it once."""
         return None
 
 
@@ -156,6 +162,9 @@ class RepeatedGram(Gram):
         if self.errors is None:
             return super().holding(square)
         return self.distinct.subset(self.index).holding(square)
+
+    def factor(self) -> Factor | None:
+        return self.distinct.factor()
 
     def _merged(self, columns: Array, weights: Array) -> tuple[Array, Array]:
         merged = np.bincount(self.index[columns], weights, self.distinct.size)

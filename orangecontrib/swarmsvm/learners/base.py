@@ -12,7 +12,7 @@ from ..base import monitor
 from ..base.arrays import Array
 from ..estimators.options import OPTIONS
 from .model import SVMModel
-from .prepared import Prepared, target_problem
+from .prepared import Prepared, require_target, target_problem
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,8 +67,7 @@ class BaseLearner(Learner):
         return 0.0, 1.0
 
     def prepare(self, data: Table) -> Prepared:
-        if problem := target_problem(data.domain):
-            raise ValueError(problem)
+        require_target(data.domain)
         scaling = OPTIONS["scaling"].check("scaling", self.params["scaling"])
         processed = self.preprocess(data) if len(data) else data
         return Prepared.of(data, processed, self.params["kernel"], scaling)

@@ -21,18 +21,22 @@ from ..base.storage import stored
 from ..estimators.training_set import content_keys
 from ..kernels import Precomputed
 from ..kernels.distances import checked_matrix
+from .prepared import places_of
 
 _THIS_PROCESS = uuid.uuid4().hex  # Orange's row ids start again in every process
 MOST_KEY_COLUMNS = 64
 
 
-def _fingerprints(data: Table, group: tuple[Variable, ...]) -> Array:
+def _fingerprints(data: Table, group: tuple[Variable, ...], is_fine: bool = True) -> Array:
     if len(group) == 1 and group[0].is_string:
         return pd.util.hash_array(data.get_column(group[0]).astype(str).astype(object))
     X = data.transform(Domain(group)).X.astype(float)
     X = dense(X) if X.shape[1] <= 1000 else X.tocsr() if hasattr(X, "tocsr") else X
-    # Single precision forgives the digits that are lost when a table is saved as text.
-    return pd.util.hash_array(np.nan_to_num(content_keys(_without_gaps(X))).astype(np.float32) + 0)
+    keys = np.nan_to_num(content_keys(_without_gaps(X)))
+    # Single precision forgives the digits that are lost when a table is saved as text. Large, close
+    # values such as timestamps differ only in thousandths, counted from where no round number is.
+    prints = pd.util.hash_array(keys.astype(np.float32) + 0)
+    return prints ^ pd.util.hash_array(np.floor(1000 * keys + 1 / np.pi)) if is_fine else prints
 
 
 def _without_gaps(X: Any) -> Any:
@@ -55,6 +59,7 @@ class MatrixRows:
     prints: Array  # a column for each group
     twins: Array  # for each row, the first row with the same values in the matrix
     identity: str
+    is_fine: bool = True  # False in format 1, whose fingerprints have seven digits
 
     @classmethod
     def of(cls, data: Table, matrix: Array) -> "MatrixRows":
@@ -76,12 +81,13 @@ class MatrixRows:
     def __call__(self, data: Table) -> Array:
         present = set(data.domain.variables + data.domain.metas)
         shared = [i for i, group in enumerate(self.groups) if present.issuperset(group)]
-        found = np.array([_fingerprints(data, self.groups[i]) for i in shared], np.uint64)
+        found = np.array(
+            [_fingerprints(data, self.groups[i], self.is_fine) for i in shared], np.uint64
+        )
         found, known = found.reshape(len(shared), len(data)).T, self.prints[:, shared]
         places = np.full(len(data), -1)
         if self.process == _THIS_PROCESS:
-            by_id = dict(zip(self.ids.tolist(), range(len(self.ids)), strict=True))
-            places[:] = [by_id.get(row, -1) for row in data.ids.tolist()]
+            places = places_of(data.ids, self.ids)
             places[(known[places] != found).any(axis=1)] = -1
         if (places < 0).any() and shared and len(shared) == len(self.groups):
             by_content: dict[bytes, int] = {}

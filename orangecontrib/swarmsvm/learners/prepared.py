@@ -21,6 +21,19 @@ def target_problem(domain: Domain) -> str | None:
     return None
 
 
+def require_target(domain: Domain) -> None:
+    if problem := target_problem(domain):
+        raise ValueError(problem)
+
+
+def places_of(ids: Array, among: Array) -> Array:
+    """Where each of Orange's row ids is; −1 if it isn't there."""
+    if np.array_equal(ids, among):
+        return np.arange(len(ids))
+    places = dict(zip(among.tolist(), range(len(among)), strict=True))
+    return np.array([places.get(row, -1) for row in ids.tolist()], int)
+
+
 def _is_normalised(variable: Variable) -> bool:
     while (step := variable.compute_value) is not None and not isinstance(step, Normalizer):
         if (variable := getattr(step, "variable", None)) is None:
@@ -37,14 +50,6 @@ def _matrix_rows(kernel: Any) -> Any:
     return None
 
 
-def _origins(source: Table, data: Table) -> Array:
-    """For each row of `data`, its row in `source`; −1 for one that a preprocessor made up."""
-    if np.array_equal(source.ids, data.ids):
-        return np.arange(len(data))
-    places = dict(zip(source.ids.tolist(), range(len(source)), strict=True))
-    return np.array([places.get(row, -1) for row in data.ids.tolist()], int)
-
-
 @dataclass(frozen=True, eq=False)
 class Prepared:
     domain: Domain
@@ -52,7 +57,7 @@ class Prepared:
     X: Matrix
     y: Array
     weights: Array
-    origins: Array  # each row's place in the input
+    origins: Array  # each row's place in the input; −1 for one that a preprocessor made up
     scaling: str
     notes: list[str]
 
@@ -75,7 +80,7 @@ class Prepared:
             raise ValueError(f"The target '{domain.class_var.name}' has an infinite value.")
         if np.isnan(y).all():
             raise ValueError("No row has a target value.")
-        X, origins = data.X, _origins(source, data)
+        X, origins = data.X, places_of(data.ids, source.ids)
         weights = np.array(data.W, float) if data.has_weights() else np.ones(len(data))
         if not (np.isfinite(weights) & (weights >= 0)).all() or not weights.any():
             raise ValueError("Row weights must be finite, not negative, and not all zero.")

@@ -10,12 +10,13 @@ from Orange.data import Domain, Table
 
 from ..base import monitor
 from ..base.arrays import Array, Matrix, dense, spaced
-from ..estimators.machine import Machine, least_margins
+from ..estimators.classes import least_margins
+from ..estimators.machine import Machine
 from ..estimators.training_set import content_keys
 from ..kernels import Kernel, Precomputed, Simple
 from .base import BaseLearner
 from .model import SVMModel
-from .prepared import target_problem
+from .prepared import require_target
 from .svm import SVMLearner
 
 GRID = 110
@@ -31,6 +32,15 @@ def narrowed(kernel: Kernel, factor: float) -> Kernel:
         return one.replace(sigma=sigma / factor) if (sigma := getattr(one, "sigma", None)) else one
 
     return kernel.map(change)
+
+
+def axes_of(data: Table, names: list[str]) -> list[Any]:
+    """The features to draw, of those that the user named."""
+    require_target(data.domain)
+    names = names[: 2 if data.domain.has_discrete_class else 1]
+    if not all(names) or len(set(names)) < len(names):
+        raise ValueError("Drawing needs two different numeric features, or one for regression.")
+    return [data.domain[name] for name in names]
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +72,6 @@ class Scene:
 
     @staticmethod
     def _drawn(data: Table, axes: list[Any]) -> tuple[Array, str]:
-        if problem := target_problem(data.domain):
-            raise ValueError(problem)
         columns = np.array([data.get_column(v) for v in (*axes, data.domain.class_var)], float)
         if np.isinf(columns).any():
             raise ValueError("A chosen feature or the target has an infinite value.")

@@ -8,7 +8,7 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVari
 from Orange.data.util import get_unique_names, get_unique_names_duplicates
 
 from ..base.arrays import Array
-from ..estimators.machine import class_pairs
+from ..estimators.classes import class_pairs
 from .base import Trained
 
 

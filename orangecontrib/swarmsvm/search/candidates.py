@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..base.arrays import Array
+from ..estimators.classes import balanced_weights
 from ..estimators.training_set import TrainingSet
 from ..kernels import Kernel
 
@@ -13,8 +14,7 @@ def class_weights(data: TrainingSet, balance: float) -> Array | None:
     """From equal (0) to balanced (1)."""
     if not (data.classes and balance):
         return None
-    mass = np.maximum(np.bincount(data.y, data.weights, data.classes), 1e-300)
-    return (mass.sum() / data.classes / mass) ** balance
+    return balanced_weights(np.bincount(data.y, data.weights, data.classes)) ** balance
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ import numpy as np
 from ..base.arrays import Array
 from ..base.monitor import checkpoint
 from ..estimators.calibration import fit_sigmoid
-from ..estimators.machine import class_pairs
+from ..estimators.classes import class_pairs
 from .candidates import Trial
 from .scores import Judge
 

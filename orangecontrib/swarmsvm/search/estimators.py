@@ -12,7 +12,7 @@ from ..base import limits, monitor
 from ..base.arrays import Array, target_units
 from ..base.threads import each, serial_blas
 from ..estimators.base import Estimator
-from ..estimators.machine import Expansion, Machine
+from ..estimators.machine import Machine
 from ..estimators.training import Fit, require_fits, train
 from ..estimators.training_set import TrainingSet
 from ..kernels import Kernel
@@ -20,6 +20,7 @@ from . import committee
 from .candidates import Trial, class_weights
 from .options import CLASS_SCORES, EFFORTS, REGRESSION_SCORES, SEARCH_OPTIONS
 from .search import Plan, Search
+from .validation import INNER_SWARM
 
 SEARCH_SHARE = 0.55  # of a time limit; the rest is for the final fits
 
@@ -56,11 +57,7 @@ class _Auto(Estimator):
         published = self.effort == "published"
         inner: solvers.Solver | None
         if self.inner == "swarm" or (self.inner == "auto" and published):
-            inner = (
-                solvers.SPPO(published=True, particles=20)
-                if published
-                else solvers.SPPO(iterations=60)
-            )
+            inner = solvers.SPPO(published=True, particles=20) if published else INNER_SWARM
         else:
             inner = None if self.inner == "auto" else solvers.named(self.inner)
         given = {name: checked[name] for name in ("evaluations", "folds") if checked[name]}
@@ -116,18 +113,14 @@ class _Auto(Estimator):
         rows, fits = self._final_fits(members, deadline)
         data, best, (shift, scale) = search.data, members[0].candidate, self._units
 
-        def in_units(expansion: Expansion) -> Expansion:
-            coefficients, intercepts = scale * expansion.coefficients, expansion.intercepts
-            return replace(
-                expansion, coefficients=coefficients, intercepts=shift + scale * intercepts
-            )
-
         sigmoids = None
         if data.classes:
             balance = float(np.mean([member.candidate.balance for member in members]))
             weights = class_weights(data, balance * (judge.scoring != "auc"))
             sigmoids = committee.sigmoids(members, judge, weights)
-        self.machine_ = Machine([in_units(fit.expansion) for fit in fits], data.classes, sigmoids)
+        self.machine_ = Machine(
+            [fit.expansion.in_units(shift, scale) for fit in fits], data.classes, sigmoids
+        )
         self.outcome_, self.scoring_ = fits[0].outcome, judge.scoring
         self.best_kernel_, self.best_C_ = best.kernel, scale * best.C
         self.best_epsilon_ = None if data.classes else scale * best.epsilon

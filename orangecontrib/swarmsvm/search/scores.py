@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from ..base.arrays import Array
 from ..estimators import metrics
-from ..estimators.machine import class_pairs, class_scores, least_margins
+from ..estimators.classes import balanced_weights, class_pairs, class_support, least_margins
 
 _SHARPNESS = np.array([0.5, 1, 1.5, 2, 3, 4.5, 7])[:, None]
 
@@ -21,11 +21,6 @@ class Judge:
     weights: Array
     classes: int
     smooth: bool = True
-
-    def predicted(self, decisions: Array) -> Array:
-        if self.classes == 2:
-            return (decisions[:, 0] < 0).astype(int)
-        return class_scores(decisions, self.classes).argmax(axis=1)
 
     def row_losses(self, decisions: Array, rows: slice = slice(None)) -> Array:
         """Brier's loss of each row's margin, at the sharpness that suits best.
@@ -45,8 +40,7 @@ class Judge:
     def _emphasis(self) -> Array:
         if self.scoring == "accuracy":
             return np.ones(len(self.y))
-        mass = np.bincount(self.y, self.weights)
-        return mass.sum() / np.count_nonzero(mass) / mass[self.y]
+        return balanced_weights(np.bincount(self.y, self.weights))[self.y]
 
     def fitness(self, decisions: Array, losses: Array, weights: Array) -> Array:
         """What the search minimises, for each row of `weights`."""
@@ -73,7 +67,7 @@ class Judge:
                         metrics.auc(decisions[rows, p], self.y[rows] == a, weights[:, rows])
                     )
             return np.mean(areas, axis=0)
-        predicted = self.predicted(decisions)
+        predicted = class_support(decisions, self.classes).argmax(axis=1)
         if self.scoring == "accuracy":
             return weights @ (predicted == self.y)
         hits, actual, _ = tallies = metrics.tallies(self.y, predicted, weights, self.classes)

@@ -12,9 +12,10 @@ import numpy as np
 from .. import loops
 from ..base import limits, monitor
 from ..base.arrays import Array
+from ..estimators.classes import class_pairs
 from ..estimators.training import Recipe, pair_rows, train
 from ..estimators.training_set import TrainingSet
-from ..kernels import Kernel
+from ..kernels import Kernel, Linear
 from ..kernels.evaluator import combine
 from ..kernels.fitted import FittedKernel
 from ..kernels.gram import StoredGram
@@ -23,6 +24,7 @@ from .candidates import Candidate, Trial, class_weights
 from .scores import Judge
 from .selection import ranked_features
 
+INNER_SWARM = SPPO(iterations=60)
 TOL = 0.02  # enough to rank candidates
 STEPS_PER_VARIABLE = 12
 KEPT_ROWS = 2600  # up to here, each fold's distances are computed once and kept
@@ -51,9 +53,7 @@ class Fold:
         rows = np.concatenate([own for own, _ in pairs])
         positive = np.concatenate([data.y[own] == first for own, first in pairs])
         ends = np.cumsum([len(own) for own, _ in pairs])
-        first, second = np.repeat(
-            np.triu_indices(data.classes, 1), np.diff(ends, prepend=0), axis=1
-        )
+        first, second = np.repeat(class_pairs(data.classes), np.diff(ends, prepend=0), axis=1)
         return (
             ends,
             rows,
@@ -96,7 +96,7 @@ class Validation:
         self.forget()
 
     def solver_for(self, kernel: Kernel) -> Solver:
-        return self.inner or (Decomposition() if kernel.is_psd else SPPO(iterations=60))
+        return self.inner or (Decomposition() if kernel.is_psd else INNER_SWARM)
 
     def recipe(self, candidate: Candidate, data: TrainingSet, **more: Any) -> Recipe:
         solver, weights = self.solver_for(candidate.kernel), class_weights(data, candidate.balance)
@@ -132,7 +132,9 @@ class Validation:
         data, size = fold.data, len(fold.train)
         if candidate.features:
             kernel = kernel.on(np.sort(fold.ranking[: candidate.features]))
-        is_kept = len(self.data) <= KEPT_ROWS
+        # Unscaled, a linear kernel's matrix may have lost the digits of its smaller columns.
+        is_raw = isinstance(kernel, Linear) and kernel.scaling in (None, "none")
+        is_kept = len(self.data) <= KEPT_ROWS and not is_raw
         if is_kept and self.inner is None and kernel.is_psd:
             ends, rows, positive, slots = fold.variables
             weights = class_weights(data, candidate.balance)

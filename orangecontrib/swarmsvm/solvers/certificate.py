@@ -54,4 +54,9 @@ def certify(
     if problem.convex:
         gap = loops.certificate.duality_gap(g, beta, lower, upper, 0.0 if without_bias else bias)
     feasible = abs(total) <= 1e-6 * mass and outside <= 0
+    if (w := gradient.weights) is not None:
+        pulled = problem.factor.combination(problem.by_row(beta))
+        apart = float((w - pulled) @ (w - pulled)) / 2
+        objective, gap = objective + float(pulled @ (pulled - w)) / 2, gap + apart
+        feasible = feasible and apart <= 1e-6 * abs(objective)
     return Certificate(-objective, violation, gap, bias, total, feasible, gradient.rounding_error())

@@ -53,7 +53,8 @@ class Solution:
     evaluations: int = 0
     watching_seconds: float = 0.0  # spent only on the trace
     trace: list[TracePoint] = field(default_factory=list)
-    iterates: list[tuple[Array, float]] = field(default_factory=list)  # β and bias, for a replay
+    weights: Array | None = None  # where the solver keeps them
+    iterates: list[tuple[Array, float, Array | None]] = field(default_factory=list)  # for a replay
 
 
 def solve(
@@ -94,7 +95,7 @@ def solve(
             TracePoint(step.iterations, step.evaluations or step.iterations, seconds, *quality)
         )
         if watcher.replay:
-            result.iterates.append((beta, certificate.bias))
+            result.iterates.append((beta, certificate.bias, step.weights))
         watcher.on_update(result.trace)
         closed = math.log(max(first_violation, tol) / max(certificate.violation, tol))
         closed /= math.log(max(first_violation, 2 * tol) / tol)
@@ -106,6 +107,8 @@ def solve(
 
     def check(step: Step) -> bool:
         beta = step.beta.copy()
+        if step.weights is not None:
+            gradient.adopt(problem, beta, step.weights)
         certificate = certify(problem, beta, gradient, tol, solver.drops_bias)
         if certificate.violation < tol <= certificate.rounding:
             gradient.forget(problem)
@@ -114,7 +117,7 @@ def solve(
             certificate = certify(problem, beta, gradient, tol, solver.drops_bias)
         if not math.isfinite(certificate.dual):
             raise FloatingPointError
-        result.beta, result.certificate = beta, certificate
+        result.beta, result.weights, result.certificate = beta, step.weights, certificate
         result.iterations, result.evaluations = step.iterations, step.evaluations or step.iterations
         record(step, beta, certificate)
         return suffices(certificate)
@@ -133,6 +136,8 @@ def solve(
                     return solved
             elif due and onlooker:
                 before = clock()
+                if step.weights is not None:
+                    onlooker.adopt(problem, step.beta, step.weights)
                 certificate = certify(problem, step.beta, onlooker, tol, solver.drops_bias)
                 result.watching_seconds += clock() - before
                 record(step, step.beta.copy(), certificate)

@@ -12,7 +12,7 @@ import numpy as np
 
 from .. import loops
 from ..base.arrays import Array
-from ..kernels.gram import Gram, RepeatedGram
+from ..kernels.gram import Factor, Gram, RepeatedGram
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +37,16 @@ class DualProblem:
     def signs(self) -> Array:
         """y, such that α = y∘β."""
         return np.where(self.upper > 0, 1.0, -1.0)
+
+    @property
+    def factor(self) -> Factor:
+        factor = self.gram.factor()
+        assert factor is not None
+        return factor
+
+    def gradient_of(self, weights: Array) -> Array:
+        """F·w + q"""
+        return self.linear + self.factor.times(weights)[self.rows]
 
     def by_row(self, beta: Array) -> Array:
         return np.bincount(self.rows, beta) if isinstance(self.gram, RepeatedGram) else beta
@@ -79,6 +89,7 @@ class Gradient:
     def __init__(self, gram: Gram, beta: Array, value: Array) -> None:
         self.gram, self.beta, self._value = gram, beta.copy(), value
         self._travelled = 0.0
+        self.weights: Array | None = None  # see `adopt`
         self._blurred: Array | bool = False  # which entries have come through a draft
 
     @classmethod
@@ -96,7 +107,7 @@ class Gradient:
         if len(changed):
             step = beta[changed] - self.beta[changed]
             self._value = self._value + self.gram.product(changed, step)
-            self.beta[changed] = beta[changed]
+            self.beta[changed], self.weights = beta[changed], None
             self._travelled += float(step @ step)
             self._blurred = self.gram.errors is not None or self._blurred
         return self._value
@@ -115,6 +126,11 @@ class Gradient:
         value[index], self.beta[index], self._value = part._value, part.beta, value
         self._travelled += part._travelled
         self._blurred = self.gram.errors is not None or self._blurred
+
+    def adopt(self, problem: DualProblem, beta: Array, weights: Array) -> None:
+        """Stand for the model with these weights. The certificate checks that they are Fᵀβ."""
+        self.beta, self._value, self._travelled = beta.copy(), problem.gradient_of(weights), 0.0
+        self.weights = weights
 
     def sharpen(self, problem: DualProblem) -> bool:
         """Compute in float64 each entry that a draft may have put on the wrong side of the bias.

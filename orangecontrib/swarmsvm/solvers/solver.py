@@ -35,6 +35,7 @@ class Step(NamedTuple):
     iterations: int  # so far
     evaluations: int = 0  # of the objective, where the method counts them
     worth_checking: bool = True  # False for a sign of life, while a check would be wasted
+    weights: Array | None = None  # Fᵀβ, with the digits that β can't hold
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ from ..evaluation.experiment import CLASS_MEASURES, REGRESSION_MEASURES
 from ..evaluation.statistics import BELLO_WEIGHTS
 from ..kernels import Kernel
 from ..learners import SVMLearner, contenders
+from ..solvers import Status
 from .common.base import SwarmWidget
 from .common.cluster import cluster_button, scheduler_address
 from .common.comparison_views import TRACE_COLUMNS, VIEWS, WEIGHTS, View
@@ -30,9 +31,7 @@ from .common.plots import Grid, Plot
 
 EXPERIMENT = {
     **specs(Protocol),
-    "time_limit": replace(
-        OPTIONS["time_limit"], default=60.0, help="For each run of this add-on's trainers."
-    ),
+    "time_limit": replace(OPTIONS["time_limit"], help="For each run of this add-on's trainers."),
 }
 VIEW_OPTIONS = {
     "view": Spec(
@@ -273,6 +272,11 @@ class OWSVMEvaluation(SwarmWidget):
             self.Warning.caution(
                 f"Failed runs: {len(failed)}. {first.contender.name} on {first.dataset.name}: "
                 f"{first.reason}"
+            )
+        elif late := [run for run in self.comparison.runs if run.status == Status.OUT_OF_TIME]:
+            self.Warning.caution(
+                f"Runs cut short by a time limit: {len(late)}, such as {late[0].contender.name} on "
+                f"{late[0].dataset.name}. Their scores may be worse than the learner can do."
             )
         self.Outputs.runs.send(runs)
         self.Outputs.summary.send(summary)

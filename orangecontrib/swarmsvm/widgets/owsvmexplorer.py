@@ -13,8 +13,7 @@ from Orange.widgets.widget import Input, Output
 
 from ..learners import SVMLearner, SVMModel
 from ..learners.base import BaseLearner
-from ..learners.prepared import target_problem
-from ..learners.scene import Frame, Scene
+from ..learners.scene import Frame, Scene, axes_of
 from .common.base import SwarmWidget
 from .common.icons import icon
 from .common.player import Player
@@ -154,12 +153,7 @@ class OWSVMExplorer(SwarmWidget):
             self._refit(replay=True)
 
     def _maker(self, data: Table, replay: bool) -> Any:
-        if problem := target_problem(data.domain):
-            raise ValueError(problem)
-        names = self.features[: 2 if data.domain.has_discrete_class else 1]
-        if not all(names) or len(set(names)) < len(names):
-            raise ValueError("Drawing needs two different numeric features, or one for regression.")
-        axes, learner = [data.domain[name] for name in names], self.learner or SVMLearner()
+        axes, learner = axes_of(data, self.features), self.learner or SVMLearner()
         if not isinstance(self.model or learner, SVMModel | BaseLearner):
             raise ValueError("SVM Explorer draws the learners and models of Swarm SVM only.")
         if self.model is not None:

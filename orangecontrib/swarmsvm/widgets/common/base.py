@@ -37,7 +37,7 @@ class SwarmWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
     OPTIONS: ClassVar[dict[str, Spec]] = {}
     SIZE: ClassVar[tuple[int, int]] = (860, 540)
 
-    settings_version = storage.FORMAT_VERSION
+    settings_version = storage.SETTINGS_VERSION
     from_newer_version = Setting(None, schema_only=True)  # kept whole, so that saving loses nothing
 
     class Error(OWWidget.Error):
@@ -61,6 +61,10 @@ class SwarmWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
 
     @classmethod
     def migrate_settings(cls, settings: dict[str, Any], version: int) -> None:
+        if kept := settings.get("from_newer_version"):  # an older release held on to them
+            version = kept["version"]
+            settings.clear()
+            settings.update(kept["settings"])
         if version and version > cls.settings_version:
             kept = {"version": version, "settings": dict(settings)}
             settings.clear()
@@ -77,7 +81,9 @@ class SwarmWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
         self.resize(self.sizeHint().boundedTo(self.screen().availableSize() * 0.92))
         if self.from_newer_version:
             try:
-                storage.require_known_version(self.from_newer_version["version"], "This widget")
+                storage.require_known_version(
+                    self.from_newer_version["version"], self.settings_version, "This widget"
+                )
             except storage.NewerFormat as error:
                 self.Error.newer_version(str(error))
 

@@ -73,7 +73,7 @@ def scores(view: View) -> str:
             cells[0] = cells[0] or "failed"
             marked += [(len(rows), 0), (len(rows), 1)]
         rows.append([name, *cells, *(str(found[count]) for count in COUNTS), found["Reason"]])
-    view.grid.fill(["Learner", *measures, *FIGURES, *COUNTS, "Reason for failing"], rows, marked)
+    view.grid.fill(["Learner", *measures, *FIGURES, *COUNTS, "Reason"], rows, marked)
     scored = {
         name: found[measures[0]][0] for name, found in summaries.items() if measures[0] in found
     }

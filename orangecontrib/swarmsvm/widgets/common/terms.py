@@ -19,8 +19,8 @@ from AnyQt.QtWidgets import (
 from ... import kernels
 from ...base import limits
 from ...base.settings import Spec, specs
-from ...kernels import Kernel, Mixture, Precomputed, Simple
-from ...kernels.algebra import KINDS, WEIGHT, factor_from_literal
+from ...kernels import Kernel, Precomputed, Simple
+from ...kernels.algebra import KINDS, WEIGHT, factor_from_literal, sum_of
 from .forms import Form
 
 Row = dict[str, Any]
@@ -77,7 +77,7 @@ def kernel_of(rows: Sequence[Row], matrix: Precomputed | None) -> Kernel:
             terms[-1][1].append(factor)
         else:
             terms.append((row["weight"], [factor]))
-    return terms[0][1][0] if len(rows) == 1 and terms[0][0] == 1 else Mixture(tuple(terms))
+    return sum_of(terms)
 
 
 class TermEditor(QWidget):
