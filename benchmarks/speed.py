@@ -341,9 +341,11 @@ def swarm(folder: Path) -> None:
 
 
 FIRST_FIT = """
-import time, Orange
+import time, numpy, Orange
 from orangecontrib.swarmsvm.learners import SVMLearner
-data, began = Orange.data.Table("heart_disease"), time.perf_counter()
+X = numpy.random.default_rng(0).normal(size=(8000, 5))  # enough rows to need every loop
+data = Orange.data.Table.from_numpy(None, X, (X[:, 0] > X[:, 1] ** 2 - 1) * 1.0)
+began = time.perf_counter()
 SVMLearner()(data)
 print(time.perf_counter() - began)
 """

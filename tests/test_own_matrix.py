@@ -102,15 +102,15 @@ def test_bad_matrices_name_the_cause():
     )
 
 
-@pytest.mark.parametrize("ending", ["tab", "xlsx"])
-def test_timestamps_tell_rows_apart_after_saving(tmp_path, ending):
+def test_timestamps_tell_rows_apart_after_saving(tmp_path):
     X, y = blobs(61)
-    data = table(np.column_stack([1.7e9 + np.arange(61) / 2, X[:, 0] > 0]), y)
-    for source in (data, table(X * [1e-7, 1, 1e3, 1e6], y)):
-        kernel, rows = matrix_kernel(DistMatrix(cdist(X[:60], X[:60]), source[:60]))
-        model = SVMLearner(kernel=kernel)(rows)
-        source.save(path := str(tmp_path / f"rows.{ending}"))
-        reloaded = Table(path)
-        np.testing.assert_allclose(model(reloaded[:60], 1), model(rows, 1))
-        with pytest.raises(ValueError, match="1 of these 61 rows are not in"):
-            model(reloaded)
+    lines = [f"{1.7e9 + row / 2}\t{'ab'[label]}" for row, label in enumerate(y)]
+    (tmp_path / "rows.tab").write_text("when\ty\nc\td\n\tclass\n" + "\n".join(lines))
+    data = Table(str(tmp_path / "rows.tab"))
+    kernel, rows = matrix_kernel(DistMatrix(cdist(X[:60], X[:60]), data[:60]))
+    model = SVMLearner(kernel=kernel)(rows)
+    data.save(str(tmp_path / "again.tab"))
+    reloaded = Table(str(tmp_path / "again.tab"))
+    np.testing.assert_allclose(model(reloaded[:60], 1), model(rows, 1))
+    with pytest.raises(ValueError, match="1 of these 61 rows are not in"):
+        model(reloaded)

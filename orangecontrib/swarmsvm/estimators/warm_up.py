@@ -1,6 +1,7 @@
 """Loading the compiled loops ahead of a fit, so that a wait can be explained or left untimed."""
 
 import numpy as np
+import scipy.sparse as sp
 
 from ..base import monitor
 from ..base.threads import abandonable
@@ -17,9 +18,12 @@ def is_warm(solver: str) -> bool:
 def warm_up(solver: str = "decomposition") -> None:
     """The first call after an install compiles; later processes only load."""
     if solver not in _ready:
-        X = np.random.default_rng(0).normal(size=(60, 2))
+        X = np.random.default_rng(0).normal(size=(600, 2))
         with monitor.watching(monitor.Monitor()):
-            SVC(solver=solver, max_iter=40).fit_in_detail(X, X[:, 0] > X[:, 1] ** 2 - 1)
+            for rows in (60, 600) if solver == "decomposition" else (60,):  # 600 get a draft
+                part = X[:rows]
+                model = SVC(solver=solver, max_iter=40, probability=rows > 60)
+                model.fit_in_detail(part, part[:, 0] > part[:, 1] ** 2 - 1)
         _ready.add(solver)
 
 
@@ -37,3 +41,4 @@ def _fit_with_every_loop() -> None:
             warm_up(solver)
         for kernel in ("linear", "rbf"):  # these reach the loops for larger problems
             SVC(kernel=kernel, C=100, probability=True).fit_in_detail(X, y)
+        SVC(kernel="linear").fit_in_detail(sp.identity(len(y), format="csr"), y)

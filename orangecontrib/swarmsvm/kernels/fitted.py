@@ -180,4 +180,6 @@ def _table(factor: Precomputed, kernel: Kernel) -> Array:
     others = [f.matrix for f in kernel.factors if isinstance(f, Precomputed)]
     if not all(m is factor.matrix or np.array_equal(m, factor.matrix) for m in others):
         raise ValueError("A kernel can use only one precomputed matrix.")
-    return checked_matrix(factor.matrix)
+    # One that comes with its rows was checked then; a search would read all of it for every fit.
+    is_checked = factor.rows is not None and np.shape(factor.matrix) == (len(factor.rows),) * 2
+    return factor.matrix if is_checked else checked_matrix(factor.matrix)

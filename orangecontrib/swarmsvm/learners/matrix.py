@@ -75,6 +75,9 @@ class MatrixRows:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, MatrixRows) and self.identity == other.identity
 
+    def __len__(self) -> int:
+        return len(self.ids)
+
     def __hash__(self) -> int:
         return hash(self.identity)
 

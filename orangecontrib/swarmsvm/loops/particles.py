@@ -91,39 +91,65 @@ def remember(positions: Array, values: Array, bests: Array, best_values: Array) 
 
 
 @summing
-def quadratic_forms(strips: Array, points: Array, out: Array, start: int, stop: int) -> None:
-    """out[s, p] = strip s's part of pointsₚᵀ·K·pointsₚ, for turns `start` to `stop`.
+def dual_parts(
+    strips: Array, alphas: Array, signs: Array, linear: Array, size: int, out: Array, start: int,
+    stop: int,
+) -> None:  # fmt: skip
+    """out[s, :, p] = strip s's part of ½βᵀKβ and of qᵀβ, which is all strip 0's, for the turns
+    `start` to `stop`. β is signs∘alphas[p], and variable k is on row k mod `size`.
 
     Strip s holds STRIP columns of K down to the diagonal, doubled above the diagonal block.
     """
-    count, size = points.shape
+    count = len(alphas)
+    points = np.zeros((count, size))
+    for p in range(count):
+        total = 0.0
+        for first in range(0, len(signs), size):
+            row, alpha, sign, q = points[p], alphas[p, first:], signs[first:], linear[first:]
+            for k in range(size):
+                row[k] += alpha[k] * sign[k]
+                total += alpha[k] * sign[k] * q[k]
+        if start == 0:
+            out[0, 1, p] = total
+    # About half the rows are 0 in every particle, and their part of the matrix need not be read.
+    used, ends, found = np.empty(size, np.int64), np.empty(len(out), np.int64), 0
+    sizes = np.zeros(size)
+    for p in range(count):
+        for k in range(size):
+            sizes[k] += abs(points[p, k])
+    for k in range(size):
+        used[found] = k
+        found += sizes[k] != 0
+        ends[k // STRIP] = found
     groups = -(-count // PARTICLE_GROUP) * PARTICLE_GROUP
-    starts = np.empty(groups, np.int64)
-    sums = np.zeros(groups * STRIP)
+    starts, sums = np.empty(groups, np.int64), np.zeros(groups * STRIP)
+    for p in range(groups):
+        starts[p] = min(p, count - 1) * size
     for turn in range(start, stop):
-        s = (
-            turn // 2 if turn % 2 else len(out) - 1 - turn // 2
-        )  # long and short in turn, to even the work
+        s = turn // 2 if turn % 2 else len(out) - 1 - turn // 2  # long and short in turn
         offset, first = STRIP * STRIP * (s * (s + 1) // 2), s * STRIP
         depth = min(first + STRIP, size)
-        for k in range(0, depth, 512):
-            for p in range(groups):
-                starts[p] = min(p, count - 1) * size + k
+        for k in range(0, ends[s], 512):
+            some = used[k : min(k + 512, ends[s])]
             for p in range(0, count, PARTICLE_GROUP):
-                at, span = offset + k * STRIP, min(512, depth - k)
                 add_particle_products(
-                    sums, p * STRIP, STRIP, points, starts, p, strips, at, STRIP, span
+                    sums, p * STRIP, STRIP, points, starts, p, strips, offset, STRIP, some
                 )
         for p in range(count):
             total = 0.0
             for j in range(depth - first):
                 total += sums[p * STRIP + j] * points[p, first + j]
-            out[s, p] = total
+            out[s, 0, p] = total / 2
         for j in range(len(sums)):
             sums[j] = 0.0
 
 
 @compiled
-def project_each(points: Array, lower: Array, upper: Array) -> None:
-    for i in range(len(points)):
-        project(points[i], lower, upper, 0.0, 0.0)
+def project_each(alphas: Array, signs: Array, lower: Array, upper: Array) -> None:
+    beta = np.empty(len(signs))
+    for alpha in alphas:
+        for k in range(len(signs)):
+            beta[k] = alpha[k] * signs[k]
+        project(beta, lower, upper, 0.0, 0.0)
+        for k in range(len(signs)):
+            alpha[k] = abs(beta[k])

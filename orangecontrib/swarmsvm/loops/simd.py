@@ -91,9 +91,10 @@ def entry(builder: Any, memory: Any, start: Any, more: Any) -> Any:
 
 def emit_sums(
     builder: Any, term: Term, initial: list[Any], rows: Any, starts: list[Any], panel: Any,
-    offsets: list[Any], step: Any, depth: Any,
+    offsets: list[Any], step: Any, depth: Any, chosen: Any = None,
 ) -> list[Any]:  # fmt: skip
-    """For each r, in registers, with k below `depth` and c across the vector:
+    """For each r, in registers, with c across the vector, and k below `depth` or the first `depth`
+    of `chosen`:
 
     initial[r][c] + Σₖ term(rows[starts[r] + k], panel[offsets[r] + k·step + c])
 
@@ -102,9 +103,10 @@ def emit_sums(
     lanes = initial[0].type.count
     sums = [cgutils.alloca_once_value(builder, value) for value in initial]
     with cgutils.for_range(builder, depth) as loop:
+        k = loop.index if chosen is None else entry(builder, chosen, loop.index, 0)
         for start, offset, total in zip(starts, offsets, sums, strict=True):
-            x = spread(builder, entry(builder, rows, start, loop.index), lanes)
-            z = builder.load(strip(builder, panel, lanes, offset, loop.index, step), align=4)
+            x = spread(builder, entry(builder, rows, start, k), lanes)
+            z = builder.load(strip(builder, panel, lanes, offset, k, step), align=4)
             builder.store(
                 builder.fadd(builder.load(total), term(builder, x, z), flags=_FUSED), total
             )
@@ -113,20 +115,24 @@ def emit_sums(
 
 def _accumulator(term: Term, height: int = GROUP) -> Any:
     """Adds `emit_sums` to the `height` × STRIP patch out[at + r·out_step + c], for the rows that
-    start at starts[first + r]. `rows` is read as flat memory, and nothing checks bounds.
+    start at starts[first + r]. `depth` is a count, or an array of the k to use. `rows` is read as
+    flat memory, and nothing checks bounds.
     """
 
     def typer(
         _context: Any, out: Any, at: Any, out_step: Any, rows: Any, starts: Any, first: Any,
         panel: Any, offset: Any, step: Any, depth: Any,
     ) -> Any:  # fmt: skip
-        index = types.int64
-        return types.void(out, index, index, rows, starts, index, panel, index, index, index), emit
+        i = types.int64
+        span = depth if isinstance(depth, types.Array) else i
+        return types.void(out, i, i, rows, starts, i, panel, i, i, span), emit
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         out, at, out_step, rows, starts, first, panel, offset, *loop = unpacked(
             context, builder, signature, args
         )
+        if isinstance(kind := signature.args[-1], types.Array):
+            loop.insert(1, context.make_array(kind)(context, builder, args[-1]).nitems)
         row_starts = [entry(builder, starts, first, r) for r in range(height)]
         targets = [strip(builder, out, STRIP, at, r, out_step) for r in range(height)]
         initial = [builder.load(target, align=8) for target in targets]

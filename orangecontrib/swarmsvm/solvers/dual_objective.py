@@ -1,5 +1,7 @@
 """The dual problem as the population optimisers see it: a function of α ≥ 0 over a box."""
 
+from functools import partial
+
 import numpy as np
 
 from .. import loops
@@ -7,16 +9,16 @@ from ..base.arrays import Array
 from ..base.codes import STRIP
 from ..base.monitor import checkpoint
 from ..base.threads import in_ranges
-from ..kernels.gram import Gram, RepeatedGram
+from ..kernels.gram import Gram
 from ..optimizers.population import Objective
 from .problem import DualProblem
 
 
 class QuadraticForm:
-    """βᵀKβ for many β at once, from the upper half of K packed in strips."""
+    """The objective for many β at once, from the upper half of K packed in strips."""
 
     def __init__(self, gram: Gram) -> None:
-        self._strips = -(-gram.size // STRIP)
+        self._size, self._strips = gram.size, -(-gram.size // STRIP)
         memory = np.zeros(STRIP * STRIP * self._strips * (self._strips + 1) // 2 + 8)
         self._packed = memory[-memory.ctypes.data % 64 // 8 :]
         offset, everything = 0, np.arange(gram.size)
@@ -32,10 +34,13 @@ class QuadraticForm:
                 strip[:first] *= 2
                 offset += strip.size
 
-    def __call__(self, points: Array) -> Array:
-        parts, forms = np.empty((self._strips, len(points))), loops.particles.quadratic_forms
-        work = points.size * points.shape[1] / 2
-        in_ranges(lambda a, b: forms(self._packed, points, parts, a, b), self._strips, work, 1)
+    def __call__(self, alphas: Array, signs: Array, linear: Array) -> Array:
+        """½βᵀKβ and qᵀβ, as two rows."""
+        parts = np.zeros((self._strips, 2, len(alphas)))
+        add = partial(
+            loops.particles.dual_parts, self._packed, alphas, signs, linear, self._size, parts
+        )
+        in_ranges(add, self._strips, len(alphas) * self._size**2 / 2, 1)
         return np.add.reduce(parts)
 
 
@@ -48,21 +53,20 @@ class DualObjective(Objective):
         super().__init__(self._values, np.zeros(problem.size), problem.upper - problem.lower)
         self.problem, self.signs, self._balanced = problem, problem.signs, balanced
         self.gram = problem.gram.stored() if problem.size <= 4000 else problem.gram
-        self._paired = isinstance(self.gram, RepeatedGram)
         self._form = QuadraticForm(getattr(self.gram, "distinct", self.gram))
         self._matrix = self.gram.dense() if problem.size <= 4000 else None
 
     def _values(self, alphas: Array) -> Array:
-        problem, betas = self.problem, alphas * self.signs
+        problem = self.problem
         if self._balanced:
-            loops.particles.project_each(betas, problem.lower, problem.upper)
-        by_row = betas.reshape(len(betas), 2, -1).sum(axis=1) if self._paired else betas
-        quadratic, linear = self._form(by_row), np.einsum("ij,j->i", betas, problem.linear)
+            loops.particles.project_each(alphas, self.signs, problem.lower, problem.upper)
+        terms = self._form(alphas, self.signs, problem.linear)
+        quadratic, linear = terms[0], terms[1]
         if not self._balanced:
-            return quadratic / 2 + linear
-        scale = np.clip(-linear / np.maximum(quadratic, 1e-300), 1e-6, 1.0)
-        np.multiply(np.abs(betas), scale[:, None], out=alphas)
-        return scale * (scale * quadratic / 2 + linear)
+            return quadratic + linear
+        scale = np.clip(-linear / np.maximum(2 * quadratic, 1e-300), 1e-6, 1.0)
+        alphas *= scale[:, None]
+        return scale * (scale * quadratic + linear)
 
     def nudge(self, point: Array, value: float, coordinate: int, to: float) -> float:
         if self._balanced:
