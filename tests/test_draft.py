@@ -60,7 +60,7 @@ def test_the_certificate_is_that_of_float64(seed, log_C, log_gamma, tol, numeric
         max(violation(problem, K, found.beta), 0), abs=1e-12 + 1e-11 * costs[0]
     )
     dual = -beta @ K @ beta / 2 - problem.linear @ found.beta
-    assert found.certificate.dual == pytest.approx(dual, rel=1e-5)
+    assert found.certificate.dual == pytest.approx(dual, rel=1e-6)
 
 
 def test_a_draft_that_lies_within_its_errors_cannot_certify():

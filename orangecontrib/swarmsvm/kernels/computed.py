@@ -8,7 +8,7 @@ from ..base import codes, limits
 from ..base.arrays import Array
 from .draft import draft_of
 from .evaluator import NO_TABLE, Program, Rows
-from .gram import COSTLY, Factor, Gram
+from .gram import COSTLY, STORED_ROWS, Factor, Gram
 from .row_cache import CachedGram, RowCache
 
 _BOUNDED = {codes.TANH, codes.CLIPPED_POWER, codes.GAUSS, codes.GAUSS_OF_ABS, codes.GAUSS_OF_LOG}
@@ -48,7 +48,7 @@ class KernelGram(Gram):
         if self.cost < COSTLY:
             return self
         # With many features most rows become support vectors, and symmetry halves the whole.
-        whole = self.size <= (8192 if self.cost >= 200 else 2000)
+        whole = self.size <= (STORED_ROWS if self.cost >= 200 else 2000)
         whole = whole and (self.size < 2000 or 32 * self.size**2 < limits.free_memory())
         return self.stored() if whole else CachedGram(RowCache(self))
 

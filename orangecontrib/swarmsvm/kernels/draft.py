@@ -11,9 +11,10 @@ from ..base.arrays import Array
 from ..base.codes import DRAFT_STRIP, TILE_ROWS
 from ..base.threads import in_ranges
 from .evaluator import Program, Rows
-from .gram import COSTLY, Gram, combine_rows
+from .gram import COSTLY, STORED_ROWS, Gram, combine_rows
 
 FEWEST_ROWS = 200
+WIDEST = 512  # features; past this, cached float64 rows are quicker
 FURTHEST = 1e4  # γ‖x‖² from the centre; beyond it, a dot product leaves too few digits
 
 
@@ -87,7 +88,8 @@ class DraftGram(Gram):
 
 
 def draft_of(program: Program, rows: Rows) -> Gram | None:
-    if rows.count < FEWEST_ROWS or rows.sparse is not None or program.cost(rows) >= COSTLY:
+    is_stored = program.cost(rows) >= COSTLY and rows.count <= STORED_ROWS
+    if rows.count < FEWEST_ROWS or rows.sparse is not None or rows.cost > WIDEST or is_stored:
         return None
     code, numbers = program.codes.tolist(), program.numbers[0].tolist()
     is_rbf = len(code) == 1 and code[0][:2] == [codes.SQUARED, codes.EXP]

@@ -10,6 +10,7 @@ from ..base.arrays import Array, Matrix, plain
 from ..base.threads import in_ranges
 
 COSTLY = 130  # multiply-adds an entry, from which storing it beats computing it again
+STORED_ROWS = 8192  # the most rows of such a matrix that are stored whole
 
 
 class Factor:

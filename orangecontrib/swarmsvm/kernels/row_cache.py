@@ -50,6 +50,7 @@ class CachedGram(Gram):
         self._cache, self._index = cache, index
         self.size = cache.source.size if index is None else len(index)
         self.magnitude, self.cost = cache.source.magnitude, cache.source.cost
+        self.draft = cache.source.draft if index is None else None
 
     def _places(self, index: Array) -> Array:
         return index if self._index is None else self._index[index]
@@ -76,6 +77,12 @@ class CachedGram(Gram):
             slots = cache.fetch(self._places(columns[start : start + batch]))
             out += combine_rows(cache.rows, slots, weights[start : start + batch], self._index)
         return out
+
+    def product_at(self, rows: Array, columns: Array, weights: Array) -> Array:
+        if self._cache.slots.max() >= 0:
+            return super().product_at(rows, columns, weights)
+        # A draft has done the work so far, and whole rows would not be read again.
+        return self._cache.source.product_at(self._places(rows), self._places(columns), weights)
 
     def subset(self, index: Array) -> Gram:
         return CachedGram(self._cache, self._places(index))

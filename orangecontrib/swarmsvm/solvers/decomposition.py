@@ -7,6 +7,7 @@ one, first gets a starting point from the primal side.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 
@@ -22,7 +23,7 @@ from .solver import Run, Solver, Step
 
 # The most variables solved as one block: of the whole problem, and of a shrunk one.
 DENSE = 1000, 1600
-DRAFT_DENSE = 2000, 1600  # whose rows are computed only when they are read
+DRAFT_DENSE = 2400, 1600  # whose rows are computed only when they are read
 NEWTON_VARIABLES = 1200
 NEWTON_WAIT = 2e6  # entries that pair steps read before a Newton step can pay
 DRAFT_WORK = 5e6  # multiply-adds in the whole matrix, from which a draft pays
@@ -33,7 +34,7 @@ def _draft_tolerance(problem: DualProblem, tol: float) -> float | None:
     if problem.gram.draft is None or problem.size**2 * problem.gram.cost < DRAFT_WORK:
         return None
     scale, cost = np.abs(problem.linear).max(), (problem.upper - problem.lower).max()
-    noise = 1e-5 * scale + 2e-7 * cost  # about the least violation that float32 can tell
+    noise = 1e-5 * scale + 1.5e-6 * cost  # about the least violation that float32 can tell
     is_in_range = 1e-9 < scale < 1e9 and cost > 1e-9
     return max(0.95 * tol, noise) if is_in_range and noise < 0.01 * scale else None
 
@@ -76,10 +77,7 @@ class Decomposition(Solver):
     def iterate(self, problem: DualProblem, run: Run) -> Iterator[Step]:
         draft_tol, dense = _draft_tolerance(problem, run.tol), DENSE
         if draft_tol and (draft := problem.gram.draft):
-            # The more an entry costs, the larger the block that is worth keeping.
-            room = min(max(draft.cost / 15, 1), 2)
-            dense = int(room * DRAFT_DENSE[0]), int(room * DRAFT_DENSE[1])
-            run.gradient.gram = draft
+            run.gradient.gram, dense = draft, DRAFT_DENSE
         polish = NewtonFinish(problem.gram) if problem.convex else None
         shrinking = Shrinking(problem, run, SMO().pair_steps, dense, polish=polish)
         if suits_primal(problem):
@@ -89,6 +87,8 @@ class Decomposition(Solver):
         elif not shrinking.beta.any():
             yield from shrinking.head_start()
         if draft_tol:
-            yield from shrinking.towards(draft_tol)
+            # If its rounding keeps it from the goal, most of the budget is still there.
+            steps = shrinking.towards(draft_tol)
+            yield from takewhile(lambda step: 4 * step.iterations < run.budget, steps)
             run.gradient.gram = problem.gram
         yield from shrinking

@@ -134,7 +134,8 @@ class Gradient:
 
     def sharpen(self, problem: DualProblem) -> bool:
         """Compute in float64 each entry that a draft may have put on the wrong side of the bias.
-        The others can't affect the violation, the gap or the bias. Says whether there were any.
+        The others can't affect the violation, the gap or the bias, and leave the dual value right
+        to about 1e-6. Says whether there were any.
         """
         if self._blurred is False:
             return False
@@ -142,14 +143,16 @@ class Gradient:
         beta, value, support = self.beta, self._value.copy(), self.beta.nonzero()[0]
         reach = np.abs(beta).sum() + 10 * self._travelled**0.5
         blur, found = reach * problem.gram.draft.errors * self._blurred, False
-        while (
-            (hold := loops.pairs.survey(value, beta, problem.lower, problem.upper)[1]) < blur
-        ).any():
+        # The dual value multiplies a support vector's error by C.
+        if beta @ beta > 5 * abs(beta @ problem.linear):
+            blur[support] *= 1e100
+        while True:
+            hold = loops.pairs.survey(value, beta, problem.lower, problem.upper)[1]
+            if not (hold < blur).any():
+                break
             rows = (hold < 1.2 * blur).nonzero()[0]
-            value[rows] = problem.linear[rows] + problem.gram.product_at(
-                rows, support, beta[support]
-            )
-            blur[rows], found = 0.0, True
+            exact = problem.gram.product_at(rows, support, beta[support])
+            value[rows], blur[rows], found = problem.linear[rows] + exact, 0.0, True
         self._value, self._blurred = value, blur > 0
         return found
 
