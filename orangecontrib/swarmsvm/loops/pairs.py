@@ -12,7 +12,7 @@ from numba.extending import intrinsic
 
 from ..base.arrays import Array
 from .draft import fetch
-from .simd import bits_of, compiled, constant, float_of, helper, integers_like, summing
+from .simd import bits_of, compiled, constant, float_of, helper, integers_like, line_start, summing
 
 _MAGNITUDE = (1 << 63) - 1
 
@@ -59,8 +59,9 @@ def smo(
     """
     real, n, width = K.dtype.type, len(beta), K.shape[1]
     zero, barred, flat = real(0), real(-np.inf), real(1e-12)
-    work, mask = np.zeros((4, width), K.dtype), 1
-    g, diagonal, rise_bar, fall_bar = work[0], work[1], work[2], work[3]
+    memory, mask, span = np.zeros(4 * width + 80, K.dtype), 1, width + -width % 16
+    g = memory[line_start(memory) :]
+    diagonal, rise_bar, fall_bar = g[span:], g[2 * span :], g[3 * span :]
     while mask < width:
         mask = 2 * mask + 1
     best = least = _key(barred, 0, mask)

@@ -83,6 +83,11 @@ def regression(
     )
 
 
+def _dot(x: Array, z: Array) -> float:
+    """BLAS would wake its threads for a long one, and they spin against ours."""
+    return loops.tiles.dot(x, z)
+
+
 class Gradient:
     """Kβ + q as a function of β alone. It remembers the last β, and pays only for what changed."""
 
@@ -108,7 +113,7 @@ class Gradient:
             step = beta[changed] - self.beta[changed]
             self._value = self._value + self.gram.product(changed, step)
             self.beta[changed], self.weights = beta[changed], None
-            self._travelled += float(step @ step)
+            self._travelled += _dot(step, step)
             self._blurred = self.gram.errors is not None or self._blurred
         return self._value
 
@@ -120,7 +125,9 @@ class Gradient:
         """Catch up with a part, whose own entries need no second computing."""
         step = part.beta - self.beta[index]
         changed, value = step.nonzero()[0], self._value.copy()
-        rest = np.delete(np.arange(len(value)), index)
+        outside = np.ones(len(value), bool)
+        outside[index] = False
+        rest = outside.nonzero()[0]
         if len(changed) and len(rest):
             value[rest] += self.gram.product_at(rest, index[changed], step[changed])
         value[index], self.beta[index], self._value = part._value, part.beta, value
@@ -144,7 +151,7 @@ class Gradient:
         reach = np.abs(beta).sum() + 10 * self._travelled**0.5
         blur, found = reach * problem.gram.draft.errors * self._blurred, False
         # The dual value multiplies a support vector's error by C.
-        if beta @ beta > 5 * abs(beta @ problem.linear):
+        if _dot(beta, beta) > 5 * abs(_dot(beta, problem.linear)):
             blur[support] *= 1e100
         while True:
             hold = loops.pairs.survey(value, beta, problem.lower, problem.upper)[1]
