@@ -24,7 +24,7 @@ from orangecontrib.swarmsvm.estimators.warm_up import warm_up_everything
 
 CACHE_MB = 4000
 Case = tuple[str, Any, np.ndarray, dict[str, Any]]
-summary: list[tuple[str, str, float, float, float]] = []
+summary: list[tuple[str, str, float, float, float, float]] = []
 
 
 def generated(rows: int, features: int, classes: int = 2) -> tuple[np.ndarray, np.ndarray]:
@@ -150,8 +150,8 @@ def dual_value(model: Any, y: np.ndarray, settings: dict[str, Any]) -> float:
     return float(total)
 
 
-def record(work: str, peer: str, ratios: list[float], memory: float) -> None:
-    summary.append((work, peer, geometric_mean(ratios), min(ratios), memory))
+def record(work: str, peer: str, ratios: list[float], goal: float, memory: float) -> None:
+    summary.append((work, peer, geometric_mean(ratios), min(ratios), goal, memory))
 
 
 def fits(title: str, cases: Any) -> np.ndarray:
@@ -196,24 +196,21 @@ def rbf(folder: Path) -> None:
     cases = list(rbf_cases(folder))
     found = fits("RBF", cases)
     everyday = [300 <= len(y) <= 60_000 and settings["C"] in (1, 10) for _, _, y, settings in cases]
-    for column, peer in enumerate(("SVC", "intelex")):
-        work = "RBF fit, 300 to 60,000 rows, C of 1 or 10"
-        record(work, peer, list(found[everyday, column]), found[everyday, 4].max())
-    for column, names in enumerate(
-        (
-            ("RBF fit", "SVC"),
-            ("RBF fit", "intelex"),
-            ("Prediction", "SVC"),
-            ("Prediction", "intelex"),
-        )
+    for work, rows, column, goals in (
+        ("RBF fit", slice(None), 0, (12, 6)),
+        ("RBF fit, 300 to 60,000 rows, C of 1 or 10", everyday, 0, (6, 3)),
+        ("Prediction", slice(None), 2, (30, 2.5)),
     ):
-        record(*names, list(found[:, column]), found[:, 4].max())
+        for place, peer in enumerate(("SVC", "intelex")):
+            record(
+                work, peer, list(found[rows, column + place]), goals[place], found[rows, 4].max()
+            )
 
 
 def others(folder: Path) -> None:
     for title, cases in other_cases(folder).items():
         found = fits(title, cases)
-        record(title, "the faster of the two", list(found[:, :2].min(axis=1)), found[:, 4].max())
+        record(title, "the faster of the two", list(found[:, :2].min(axis=1)), 4, found[:, 4].max())
 
 
 def learner(_: Path) -> None:
@@ -242,10 +239,12 @@ def learner(_: Path) -> None:
     for work, found in zip(
         ("Learner", "10-fold Test and Score"), zip(*ratios, strict=True), strict=True
     ):
-        record(work, "Orange's SVM, uncapped", list(found), memory)
+        record(work, "Orange's SVM, uncapped", list(found), 15, memory)
 
 
-def against(title: str, peer: str, cases: list[tuple[str, Callable[[], Any], Any, Any]]) -> None:
+def against(
+    title: str, peer: str, goal: float, cases: list[tuple[str, Callable[[], Any], Any, Any]]
+) -> None:
     """Each case is a name, its data, our model and the peer's. The last 20,000 rows are held
     out.
     """
@@ -265,7 +264,7 @@ def against(title: str, peer: str, cases: list[tuple[str, Callable[[], Any], Any
             round(memory),
         )
         most = max(most, memory)
-    record(title, peer, ratios, most)
+    record(title, peer, ratios, goal, most)
 
 
 def words(rows: int) -> tuple[Any, np.ndarray]:
@@ -293,6 +292,7 @@ def linear(_: Path) -> None:
     against(
         "Linear kernel",
         "LinearSVC",
+        1.5,
         [
             (name, make, ours.SVC(kernel="linear"), svm.LinearSVC(loss="hinge"))
             for name, make in data.items()
@@ -305,6 +305,7 @@ def large(_: Path) -> None:
     against(
         "Low rank",
         "Nystroem + LinearSVC",
+        2,
         [("1,000,000 × 20", partial(generated, 1_020_000, 20), ours.SVC(), peer)],
     )
     heading("Large fits", ["Case", "s", "Status", "Peak MB"])
@@ -336,6 +337,7 @@ def swarm(folder: Path) -> None:
         "Published predator-prey trainer",
         "plain NumPy",
         ratios,
+        10,
         peak_megabytes(partial(model.fit, X, y)),
     )
 
@@ -371,6 +373,6 @@ if __name__ == "__main__":
     warm_up_everything()
     for part in given.only:
         parts[part](given.data)
-    heading("Summary", ["Work", "Peer", "Times as fast (geometric mean)", "Lowest", "Our peak MB"])
-    for *cells, memory in summary:
-        row(*cells, round(memory))
+    heading("Summary", ["Work", "Peer", "Times as fast", "Lowest", "Goal", "Our peak MB"])
+    for work, peer, ratio, lowest, goal, memory in summary:
+        row(work, peer, ratio, lowest, f"{goal:g}{', not met' * (ratio < goal)}", round(memory))

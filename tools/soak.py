@@ -1,6 +1,4 @@
-"""Generated problems for every solver, each result checked in plain NumPy: python tools/soak.py
-2000
-"""
+"""Generated problems for every solver, checked in plain NumPy: python tools/soak.py 2000"""
 
 import sys
 import time
@@ -9,6 +7,7 @@ from collections import Counter
 import numpy as np
 
 from orangecontrib.swarmsvm import kernels, solvers
+from orangecontrib.swarmsvm.kernels.computed import gram_of
 from orangecontrib.swarmsvm.kernels.gram import StoredGram
 
 TOL = 1e-3
@@ -32,19 +31,19 @@ def check_one(seed: int) -> tuple[str, str]:
     )
     if hasattr(solver, "published") and rng.random() < 0.15:
         solver = solver.replace(published=True, iterations=300)
-    rows = int(rng.integers(2, 120))
+    rows = int(rng.integers(2, 900 if solver.name == "decomposition" else 120))  # 900 get a draft
     X = rng.normal(size=(rows, rng.integers(1, 12))) * 10 ** rng.uniform(-1, 1)
     X = np.round(X) if rng.random() < 0.25 else X  # duplicates, and constant columns
     kernel = KERNELS[rng.integers(6 if solver.needs_convexity else 8)]
     K, costs = kernel(X), 10 ** rng.uniform(-4, 4) * rng.uniform(0.2, 3, rows) ** rng.integers(2)
+    fitted = kernel.fit(X)
+    gram = gram_of(fitted.program, fitted.prepare(X)) if rows > 120 else StoredGram(K)
     signal = X[:, 0] / (X.std() or 1) + rng.normal(size=rows) * rng.choice([0, 0.3, 5])
     if rng.random() < 0.3:
-        problem = solvers.regression(
-            StoredGram(K), signal, costs, rng.choice([0, 0.1, 1]), kernel.is_psd
-        )
+        problem = solvers.regression(gram, signal, costs, rng.choice([0, 0.1, 1]), kernel.is_psd)
     else:
         positive = np.argsort(np.argsort(signal)) >= rng.integers(1, rows)
-        problem = solvers.classification(StoredGram(K), positive, costs, kernel.is_psd)
+        problem = solvers.classification(gram, positive, costs, kernel.is_psd)
 
     found = solvers.solve(problem, solver, TOL, seed=seed)
     beta, lower, upper = found.beta, problem.lower, problem.upper

@@ -6,8 +6,11 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from .threads import each
+
 Array: TypeAlias = NDArray[Any]
 Matrix: TypeAlias = Any  # a 2-D array or a CSR matrix
+LARGE = 2**20  # numbers, from which a pass over them is shared among the threads
 
 
 def plain(values: Any, dtype: type = np.float64) -> Array:
@@ -20,6 +23,18 @@ def dense(X: Matrix) -> Array:
     return X.toarray() if sp.issparse(X) else np.asarray(X)
 
 
+def rows_at(X: Matrix, rows: Array) -> Matrix:
+    """X[rows]. With thousands of features, such copies are a good part of a fit."""
+    if sp.issparse(X) or len(rows) * X[:1].size <= LARGE or not X.flags.c_contiguous:
+        return X[rows]
+    out, step = np.empty((len(rows), *X.shape[1:]), X.dtype), -(-len(rows) // 8)
+    each(
+        lambda i: X.take(rows[i : i + step], 0, out[i : i + step], "clip"),
+        range(0, len(rows), step),
+    )
+    return out
+
+
 def side_by_side(parts: list[Matrix]) -> Matrix:
     if len(parts) == 1:
         return parts[0]
@@ -29,21 +44,30 @@ def side_by_side(parts: list[Matrix]) -> Matrix:
 
 
 def column_moments(X: Matrix, weights: Array) -> tuple[Array, Array]:
-    """Weighted mean and variance of each column, in two passes so that offsets don't cancel."""
+    """Weighted mean and variance of each column; offsets cost no digits."""
     mean, variance = _moments(X, weights / weights.sum())
     if not (variance.max(initial=0) < 1e300 and np.abs(mean).max(initial=0) < 1e150):
         raise ValueError("A feature is so large that its square overflows. Scale it down first.")
     return mean, variance
 
 
+def _dense_moments(X: Array, share: Array) -> tuple[Array, Array]:
+    # Measured from the heaviest row, a constant column is exact and the squares keep their digits.
+    origin, step = X[share.argmax()], max(2**16 // max(X.shape[1], 1), 32)
+
+    def sums(start: int) -> Array:
+        apart, weights = X[start : start + step] - origin, share[start : start + step]
+        first = np.einsum("i,ij->j", weights, apart)
+        return np.array([first, np.einsum("i,ij->j", weights, np.square(apart, out=apart))])
+
+    with np.errstate(over="ignore", invalid="ignore"):
+        shift, squares = np.add.reduce(each(sums, range(0, len(X), step), X.size > LARGE))
+        return origin + shift, np.maximum(squares - shift**2, 0)
+
+
 def _moments(X: Matrix, share: Array) -> tuple[Array, Array]:
     if not sp.issparse(X):
-        step = max(2**16 // max(X.shape[1], 1), 16)  # rows whose deviations stay in cache
-        blocks = [(share[i : i + step], X[i : i + step]) for i in range(0, len(X), step)]
-        # From the first row, so that it is exact for a constant column.
-        mean = X[0] + sum(np.einsum("i,ij->j", w, rows - X[0]) for w, rows in blocks)
-        squares = (np.einsum("i,ij->j", w, (rows - mean) ** 2) for w, rows in blocks)
-        return mean, sum(squares, np.zeros_like(mean))
+        return _dense_moments(X, share)
 
     def summed(entries: Array) -> Array:
         return share @ sp.csr_matrix((entries, X.indices, X.indptr), X.shape)

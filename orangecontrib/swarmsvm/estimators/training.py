@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base import limits, monitor
-from ..base.arrays import Array
+from ..base.arrays import Array, rows_at
 from ..base.threads import clock, cores, each
 from ..kernels import Kernel, Linear
 from ..kernels.computed import gram_of
@@ -257,5 +257,7 @@ def _assemble(
     weights = None
     if kept := [fit.weights for fit in fits if fit.weights is not None]:
         weights = np.column_stack([0 * kept[0] if f.weights is None else f.weights for f in fits])
-    expansion = Expansion(kernel, vectors[support], counts, table[:, support], intercepts, weights)
+    expansion = Expansion(
+        kernel, rows_at(vectors, support), counts, table[:, support], intercepts, weights
+    )
     return expansion, support, alpha

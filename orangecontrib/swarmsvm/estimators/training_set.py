@@ -11,7 +11,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from ..base import limits
-from ..base.arrays import Array, Matrix
+from ..base.arrays import Array, Matrix, rows_at
 
 
 @lru_cache(maxsize=8)
@@ -65,7 +65,7 @@ class TrainingSet:
         origin[order] = places[opens.cumsum() - 1]
         merged = np.bincount(origin[used], weights[used])
         shares[used] = weights[used] / merged[origin[used]]
-        return cls(X[kept], y[kept], merged, sites, classes, origin, shares)
+        return cls(rows_at(X, kept), y[kept], merged, sites, classes, origin, shares)
 
     def __len__(self) -> int:
         return len(self.y)

@@ -28,6 +28,7 @@ from .simd import (
 
 STEP = TILE_COLUMNS
 DEPTH = 128  # features summed at a time, so that a strip of the panel stays in cache
+WIDE = 300  # features; past this the whole panel doesn't, and taller tiles read it less often
 
 
 @lean
@@ -108,7 +109,7 @@ def _measure(
 ) -> None:  # fmt: skip
     """The measure between the rows `index` and the panel's."""
     columns, indptr, indices, values, _ = rows
-    for r in range(TILE_ROWS):
+    for r in range(len(starts)):
         line = out[r * width : (r + 1) * width]
         for j in range(width):
             line[j] = origin[j] if measure != c.DOT else 0.0
@@ -122,7 +123,7 @@ def _measure(
     else:
         for k in range(first, last, DEPTH):
             depth = min(DEPTH, last - k)
-            for r in range(TILE_ROWS):
+            for r in range(len(starts)):
                 starts[r] = index[min(r, len(index) - 1)] * count + k
             for j in range(0, width, STRIP):
                 for r in range(0, len(index), GROUP):
@@ -222,19 +223,20 @@ def fold_in(code: Array, weight: float, factor: Array, term: Array, total: Array
         total[i] += value if closes else 0.0
 
 
-def scratch(program: Any, b: Any, b_index: Array, outputs: int) -> tuple[Array, Array, Array]:
+def scratch(program: Any, b: Any, b_index: Array, outputs: int) -> tuple[Array, ...]:
     """The working memory of one call of `evaluate`."""
+    height = TILE_ROWS * (4 if b[0].shape[1] > WIDE else 1)
     panel_rows = b[0].shape[1] + 1
     if b[4] and len(b_index):  # only the sparse columns that one tile's rows use
         lengths = b[1][b_index + 1] - b[1][b_index]
         panel_rows += min(
             np.add.reduceat(lengths, range(0, len(lengths), TILE_COLUMNS)).max(), b[4]
         )
-    tiles = np.zeros((4 * TILE_COLUMNS + outputs + 1) * TILE_ROWS + 8)
     return (
-        tiles,
+        np.zeros((4 * TILE_COLUMNS + outputs + 1) * height + 8),
         np.zeros((len(program[0]) + panel_rows) * STEP + 8),
-        np.zeros(TILE_ROWS + b[4], np.int64),
+        np.zeros(height, np.int64),
+        np.zeros(b[4], np.int64),
     )
 
 
@@ -251,10 +253,10 @@ def evaluate(
     top, bottom = (start, stop) if product else (0, len(a_index))
     left, right = (0, len(b_index)) if product else (start, stop)
     tiles, origins = memory[0][line_start(memory[0]) :], memory[1][line_start(memory[1]) :]
-    panel, size = origins[len(codes) * STEP :], TILE_ROWS * TILE_COLUMNS
+    starts, slots, height = memory[2], memory[3], len(memory[2])
+    panel, size = origins[len(codes) * STEP :], height * TILE_COLUMNS
     measured, factor, term, total = tiles, tiles[size:], tiles[2 * size :], tiles[3 * size :]
-    scales, sums = tiles[4 * size :], tiles[4 * size + TILE_ROWS :]
-    starts, slots = memory[2], memory[2][TILE_ROWS:]
+    scales, sums = tiles[4 * size :], tiles[4 * size + height :]
     single = len(codes) == 1 and numbers[0, c.WEIGHT] == 1.0
     tile = factor if single else total
 
@@ -262,11 +264,11 @@ def evaluate(
         columns = b_index[j0 : min(j0 + TILE_COLUMNS, right)]
         count = len(columns)
         width = -(-count // STRIP) * STRIP
-        size = TILE_ROWS * width
+        size = height * width
         _pack(codes, numbers, b, columns, panel, slots, origins)
 
-        for i0 in range(top, j0 + count if mode == c.SYMMETRIC_BLOCK else bottom, TILE_ROWS):
-            rows = a_index[i0 : min(i0 + TILE_ROWS, bottom)]
+        for i0 in range(top, j0 + count if mode == c.SYMMETRIC_BLOCK else bottom, height):
+            rows = a_index[i0 : min(i0 + height, bottom)]
             for i in range(0 if single else size):
                 total[i] = 0.0
             for f in range(len(codes)):
@@ -310,7 +312,7 @@ def evaluate(
                 for r in range(len(rows)):
                     out[i0 + r, 0] += dot(tile[r * width : r * width + count], flat_weights[j0:])
             elif product:
-                for r in range(TILE_ROWS):
+                for r in range(height):
                     starts[r] = r * width
                 for r in range(0, len(rows), GROUP):
                     for k in range(0, outputs, STRIP):
@@ -318,7 +320,7 @@ def evaluate(
                         add_products(
                             sums, at, outputs, tile, starts, r, flat_weights, offset, outputs, count
                         )
-                for r in range(TILE_ROWS):
+                for r in range(height):
                     for k in range(out.shape[1]):
                         if r < len(rows):
                             out[i0 + r, k] += sums[r * outputs + k]
