@@ -84,9 +84,12 @@ def test_far_rows_and_other_kernels_get_no_draft():
         assert gram_of(fitted.program, fitted.prepare(X)).draft is None
 
 
-@pytest.mark.parametrize("rows", [900, 4000])
-def test_watching_changes_nothing(rows):
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize(("rows", "budget"), [(900, -1), (4000, -1), (900, 1000)])
+def test_watching_changes_nothing(rows, budget):
     X, y = blobs(rows)
-    plain = SVC(C=30).fit(X, y)
+    plain = SVC(C=30, max_iter=budget).fit(X, y)
     with monitor.watching(monitor.Monitor(trace=True)):
-        np.testing.assert_array_equal(SVC(C=30).fit(X, y).dual_coef_, plain.dual_coef_)
+        np.testing.assert_array_equal(
+            SVC(C=30, max_iter=budget).fit(X, y).dual_coef_, plain.dual_coef_
+        )

@@ -74,3 +74,10 @@ def test_evaluation_has_no_time_limit_unless_asked_and_then_says_so(widget):
     assert evaluation.it.time_limit is None
     evaluation.edit("time_limit", 0.001).send("Data", table(*blobs(200)), 1)
     assert "cut short by a time limit: 2" in str(evaluation.it.Warning.caution)
+
+
+def test_evaluation_says_when_another_method_stood_in(widget):
+    learner = SVMLearner(kernel="linear", scaling="none", solver="smo")
+    evaluation = widget("SVM Evaluation", folds=2).send("Learners", learner, 1)
+    evaluation.send("Data", awkward_tables()["an ID"], 1)
+    assert "Runs by another method: 2" in str(evaluation.it.Warning.caution)

@@ -211,7 +211,7 @@ def train(kernel: Kernel | Gram, data: TrainingSet, recipe: Recipe, is_psd: bool
     if is_primal := isinstance(kernel, Linear) and needs_primal(
         gram.magnitude * costs.max(), solver
     ):
-        recipe = replace(recipe, solver=PrimalNewton(iterations=solver.iterations))
+        recipe = replace(recipe, solver=PrimalNewton())
 
     def fit_pair(number: int) -> PairFit:
         rows, first = pairs[number]

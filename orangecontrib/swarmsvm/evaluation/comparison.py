@@ -161,6 +161,23 @@ class Comparison:
         reasons = [run.reason for run in sorted(runs, key=lambda run: not run.failed) if run.reason]
         return found | {"Reason": reasons[0] if reasons else ""}
 
+    def caution(self) -> str:
+        """About runs whose figures are missing, or are not quite their learner's."""
+        late = "Their scores may be worse than the learner can do."
+        kinds = {
+            "Failed runs": [run for run in self.runs if run.failed],
+            "Runs by another method": [run for run in self.runs if run.reason and not run.failed],
+            "Runs cut short by a time limit": [
+                run for run in self.runs if run.status == Status.OUT_OF_TIME
+            ],
+        }
+        return " ".join(
+            f"{kind}: {len(runs)}. {runs[0].contender.name} on {runs[0].dataset.name}: "
+            f"{runs[0].reason or late}"
+            for kind, runs in kinds.items()
+            if runs
+        )
+
     def ranking_columns(self, contender: Contender) -> tuple[float, float, float, float, float]:
         """Bello's A, D, E, F and G: problems solved, then means over the solved runs.
 

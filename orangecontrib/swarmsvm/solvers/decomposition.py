@@ -7,7 +7,6 @@ one, first gets a starting point from the primal side.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import takewhile
 
 import numpy as np
 
@@ -88,7 +87,6 @@ class Decomposition(Solver):
             yield from shrinking.head_start()
         if draft_tol:
             # If its rounding keeps it from the goal, most of the budget is still there.
-            steps = shrinking.towards(draft_tol)
-            yield from takewhile(lambda step: 4 * step.iterations < run.budget, steps)
+            yield from shrinking.towards(draft_tol, run.budget / 4)
             run.gradient.gram = problem.gram
         yield from shrinking

@@ -30,7 +30,7 @@ def descend_face(
     steps: int, newton: bool,
 ) -> tuple[Array, int]:  # fmt: skip
     """The variables `face`, whose matrix is `block`, after up to `steps` steps; and the count."""
-    block, ridge = plain(block), 1e-8 * block.diagonal().mean() + 1e-100
+    block, ridge = plain(block), 1e-8 * block.trace() / max(len(face), 1) + 1e-100
     # The ridge turns a flat direction into a long step, which a bound then cuts.
     scaling = plain(inverse(block, ridge)) if newton else _NO_INVERSE
     moved = beta[face]

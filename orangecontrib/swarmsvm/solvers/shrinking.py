@@ -56,8 +56,10 @@ class Shrinking:
         self.polish = polish
         self.dense = dense or (problem.size, problem.size)
         self.beta, self.steps = run.gradient.beta.copy(), 0
+        self._most_steps = np.inf
 
-    def towards(self, tol: float) -> Iterator[Step]:
+    def towards(self, tol: float, most_steps: float = np.inf) -> Iterator[Step]:
+        self._most_steps = most_steps
         for _ in self._level(np.arange(self.problem.size), self.run.gradient, tol, self.dense[0]):
             yield Step(self.beta, self.steps, worth_checking=False)
         yield Step(self.beta, self.steps)
@@ -111,7 +113,7 @@ class Shrinking:
         gram, size = gradient.gram, len(index)
         lower, upper = self.problem.lower[index], self.problem.upper[index]
         block, kept, before, room = None, index[:0], -1, WORKING_SET[0]
-        while self.steps > before:
+        while before < self.steps < self._most_steps:
             beta = self.beta[index]
             g = gradient(beta)
             violation, hold, loose = loops.pairs.survey(g, beta, lower, upper)

@@ -22,7 +22,6 @@ from ..evaluation.experiment import CLASS_MEASURES, REGRESSION_MEASURES
 from ..evaluation.statistics import BELLO_WEIGHTS
 from ..kernels import Kernel
 from ..learners import SVMLearner, contenders
-from ..solvers import Status
 from .common.base import SwarmWidget
 from .common.cluster import cluster_button, scheduler_address
 from .common.comparison_views import TRACE_COLUMNS, VIEWS, WEIGHTS, View
@@ -267,17 +266,7 @@ class OWSVMEvaluation(SwarmWidget):
     def show_result(self, result: tuple[Comparison, Table, Table]) -> None:
         self._refresher.stop()
         self.comparison, runs, summary = result
-        if failed := [run for run in self.comparison.runs if run.failed]:
-            first = failed[0]
-            self.Warning.caution(
-                f"Failed runs: {len(failed)}. {first.contender.name} on {first.dataset.name}: "
-                f"{first.reason}"
-            )
-        elif late := [run for run in self.comparison.runs if run.status == Status.OUT_OF_TIME]:
-            self.Warning.caution(
-                f"Runs cut short by a time limit: {len(late)}, such as {late[0].contender.name} on "
-                f"{late[0].dataset.name}. Their scores may be worse than the learner can do."
-            )
+        self.tell(caution=self.comparison.caution())
         self.Outputs.runs.send(runs)
         self.Outputs.summary.send(summary)
         self._choose_data(self.data_box.currentIndex())
