@@ -81,7 +81,7 @@ def stopping(bench: Bench) -> None:
 def refits(bench: Bench) -> None:
     driven, process = bench("Fast SVM").send("Data", generated(1000, 10)), psutil.Process()
     found = []
-    for count in (30, 200):
+    for count in (800, 200):  # at first, the allocator's heap is still settling
         for number in range(count):
             driven.edit("C", 1.0 + number % 7)
         found.append((process.memory_info().rss / 1e6, process.num_threads()))
