@@ -20,7 +20,7 @@ class QuadraticForm:
     def __init__(self, gram: Gram) -> None:
         self._size, self._strips = gram.size, -(-gram.size // STRIP)
         memory = np.zeros(STRIP * STRIP * self._strips * (self._strips + 1) // 2 + 8)
-        self._packed = memory[-memory.ctypes.data % 64 // 8 :]
+        self._packed = memory[loops.simd.line_start(memory) :]
         offset, everything = 0, np.arange(gram.size)
         for left in range(0, gram.size, 16 * STRIP):
             checkpoint()

@@ -70,7 +70,7 @@ class _Iterate:
         self.problem, self.factor, self.direct_width = problem, factor, DIRECT_WIDTH
         self.centre, self.sigma, self.steps, self.is_settled = centre, sigma, 0, False
         self.w = factor.combination(problem.by_row(centre))
-        self._slope = problem.linear + factor.times(self.w)[problem.rows]  # F·w + b + q
+        self._slope = problem.gradient_of(factor, self.w)  # F·w + b + q
 
     def settle(self, precision: float) -> Array:
         """Take Newton steps until one would move no decision by `precision`. Returns β."""

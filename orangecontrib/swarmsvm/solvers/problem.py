@@ -44,9 +44,9 @@ class DualProblem:
         assert factor is not None
         return factor
 
-    def gradient_of(self, weights: Array) -> Array:
+    def gradient_of(self, factor: Factor, weights: Array) -> Array:
         """F·w + q"""
-        return self.linear + self.factor.times(weights)[self.rows]
+        return self.linear + factor.times(weights)[self.rows]
 
     def by_row(self, beta: Array) -> Array:
         return np.bincount(self.rows, beta) if isinstance(self.gram, RepeatedGram) else beta
@@ -136,8 +136,8 @@ class Gradient:
 
     def adopt(self, problem: DualProblem, beta: Array, weights: Array) -> None:
         """Stand for the model with these weights. The certificate checks that they are Fᵀβ."""
-        self.beta, self._value, self._travelled = beta.copy(), problem.gradient_of(weights), 0.0
-        self.weights = weights
+        self.beta, self.weights, self._travelled = beta.copy(), weights, 0.0
+        self._value = problem.gradient_of(problem.factor, weights)
 
     def sharpen(self, problem: DualProblem) -> bool:
         """Compute in float64 each entry that a draft may have put on the wrong side of the bias.
