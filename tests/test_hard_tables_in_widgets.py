@@ -81,3 +81,12 @@ def test_evaluation_says_when_another_method_stood_in(widget):
     evaluation = widget("SVM Evaluation", folds=2).send("Learners", learner, 1)
     evaluation.send("Data", awkward_tables()["an ID"], 1)
     assert "Runs by another method: 2" in str(evaluation.it.Warning.caution)
+
+
+def test_evaluations_results_leave_its_earlier_messages_standing(widget):
+    good, evaluation = table(*blobs(30)), widget("SVM Evaluation", folds=2)
+    evaluation.send("Learners", SVMLearner(), 1).send("Test Data", good).send("Data", good, 1)
+    evaluation.send("Data", unusable_tables()["no target"], 2)
+    assert len(evaluation.output("Runs")) == 2
+    assert any("no target" in str(message) for message in evaluation.it.Warning.active)
+    assert any("is not used" in str(message) for message in evaluation.it.Information.active)

@@ -266,7 +266,8 @@ class OWSVMEvaluation(SwarmWidget):
     def show_result(self, result: tuple[Comparison, Table, Table]) -> None:
         self._refresher.stop()
         self.comparison, runs, summary = result
-        self.tell(caution=self.comparison.caution())
+        if caution := self.comparison.caution():
+            self.Warning.caution(caution)
         self.Outputs.runs.send(runs)
         self.Outputs.summary.send(summary)
         self._choose_data(self.data_box.currentIndex())
