@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 from make_fixtures import fixture_tables
 from Orange.data import Table
+from sklearn.base import clone
 
 from orangecontrib.swarmsvm.base import storage
 from orangecontrib.swarmsvm.learners import AutoSVMLearner, SVMLearner
@@ -35,6 +36,22 @@ def test_saved_models_predict_the_same(path):
     np.testing.assert_allclose(
         model(data, int(data.domain.has_discrete_class)), expected[path.stem], atol=1e-8
     )
+
+
+@pytest.mark.parametrize(
+    "path",
+    [path for folder in VERSIONS for path in sorted(folder.glob("*.pickle"))],
+    ids=lambda p: f"{p.parent.name}-{p.stem}",
+)
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_pickled_estimators_predict_the_same_and_fit_again(path):
+    data = fixture_tables()[path.suffixes[0][1:]]
+    expected = json.loads((path.parent / "estimators.json").read_text())[path.stem]
+    model = pickle.loads(path.read_bytes())
+    for opened in (model, pickle.loads(pickle.dumps(model))):
+        for method, values in expected.items():
+            np.testing.assert_allclose(getattr(opened, method)(data.X), values, atol=1e-8)
+    assert clone(model).fit(data.X, data.Y).score(data.X, data.Y) > 0.6
 
 
 @pytest.mark.parametrize("folder", VERSIONS[: storage.SETTINGS_VERSION], ids=lambda p: p.name)

@@ -12,6 +12,7 @@ import canvas
 from sheet import Sheet
 
 TESTS = Path(__file__).parent.parent / "tests"
+ESTIMATOR_METHODS = "predict", "predict_proba", "decision_function"
 
 
 def _other_value(spec: Any) -> Any:
@@ -104,6 +105,32 @@ def save_models(predictions: Path) -> None:
     predictions.write_text(json.dumps(expected))
 
 
+def estimators() -> dict[str, Any]:
+    """Fitted estimators, by the name of the table that they were fitted on."""
+    from orangecontrib.swarmsvm import SVC, SVR, AutoSVC, AutoSVR, kernels
+
+    unfitted = {
+        "svc.classes": SVC(probability=True),
+        "svc-balanced.classes": SVC(probability=True, class_weight="balanced"),
+        "svc-linear.classes": SVC(kernel="linear", solver="smo"),
+        "svr.numbers": SVR(kernel=kernels.RBF() + kernels.Linear(), C=100),
+        "auto-svc.classes": AutoSVC(effort="quick"),
+        "auto-svr.numbers": AutoSVR(effort="quick"),
+    }
+    rows = {name: fixture_tables()[name.split(".")[1]] for name in unfitted}
+    return {name: model.fit(rows[name].X, rows[name].Y) for name, model in unfitted.items()}
+
+
+def save_estimators(predictions: Path) -> None:
+    expected = {}
+    for title, model in estimators().items():
+        predictions.with_name(f"{title}.pickle").write_bytes(pickle.dumps(model, 4))
+        X = fixture_tables()[title.split(".")[1]].X
+        methods = [name for name in ESTIMATOR_METHODS if hasattr(model, name)]
+        expected[title] = {name: getattr(model, name)(X).round(10).tolist() for name in methods}
+    predictions.write_text(json.dumps(expected))
+
+
 if __name__ == "__main__":
     canvas.isolate()
     from orangecontrib.swarmsvm.base.storage import FORMAT_VERSION, SETTINGS_VERSION
@@ -111,6 +138,7 @@ if __name__ == "__main__":
     for version, marker, save in (
         (SETTINGS_VERSION, "every-widget.ows", workflow),
         (FORMAT_VERSION, "predictions.json", save_models),
+        (FORMAT_VERSION, "estimators.json", save_estimators),
     ):
         if not (target := TESTS / "fixtures" / f"v{version}" / marker).exists():
             target.parent.mkdir(exist_ok=True)
