@@ -13,7 +13,7 @@ from sklearn.svm import SVC
 from orangecontrib.swarmsvm import kernels, solvers
 from orangecontrib.swarmsvm.estimators.warm_up import warm_up_everything
 from orangecontrib.swarmsvm.evaluation.datasets import Synthetic, bello_problems
-from orangecontrib.swarmsvm.kernels.gram import StoredGram
+from orangecontrib.swarmsvm.gram.matrix import StoredGram
 
 CLASSICAL = ("smo", "mvp", "interior-point", "pgc", "pgn", "spgal", "ksvm", "kpg", "fqp", "fal")
 LIBSVM_SETS = (

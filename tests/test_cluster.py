@@ -14,7 +14,8 @@ from Orange.data import Table
 
 from orangecontrib.swarmsvm import SVC, AutoSVC, cluster
 from orangecontrib.swarmsvm.evaluation import Contender, Dataset, Protocol, compare
-from orangecontrib.swarmsvm.learners import SVMLearner, contenders
+from orangecontrib.swarmsvm.learners import SVMLearner
+from orangecontrib.swarmsvm.presenters import contenders
 
 
 @pytest.fixture

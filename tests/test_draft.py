@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from orangecontrib.swarmsvm import SVC, kernels, solvers
 from orangecontrib.swarmsvm.base import monitor
-from orangecontrib.swarmsvm.kernels.computed import gram_of
+from orangecontrib.swarmsvm.gram.computed import gram_of
 from orangecontrib.swarmsvm.solvers.problem import Gradient
 
 seeds = st.integers(0, 10_000)

@@ -13,7 +13,8 @@ from orangecontrib.swarmsvm import SVC
 from orangecontrib.swarmsvm.evaluation import Contender, Dataset, Protocol, compare
 from orangecontrib.swarmsvm.evaluation import statistics as st
 from orangecontrib.swarmsvm.evaluation.datasets import SHAPES, Synthetic
-from orangecontrib.swarmsvm.learners import SVMLearner, contenders
+from orangecontrib.swarmsvm.learners import SVMLearner
+from orangecontrib.swarmsvm.presenters import contenders
 
 
 @pytest.mark.parametrize("name", ["heart_disease", "iris", "housing"])

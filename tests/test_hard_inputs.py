@@ -13,7 +13,8 @@ from sklearn import svm
 
 from orangecontrib.swarmsvm import SVC, SVR, kernels
 from orangecontrib.swarmsvm.base import limits
-from orangecontrib.swarmsvm.learners import AutoSVMLearner, SVMLearner, tables
+from orangecontrib.swarmsvm.learners import AutoSVMLearner, SVMLearner
+from orangecontrib.swarmsvm.presenters import tables
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -98,7 +99,7 @@ def test_noise_gives_the_class_shares(learner):
     model = learner(table(X[:250], y[:250]))
     found = probabilities(model, table(X[250:], y[250:]))[:, 0]
     assert np.abs(found - (1 - y[:250].mean())).mean() < 0.06
-    decisions = model.machine.decisions(X[250:])[:, 0]
+    decisions = model.predictor.decisions(X[250:])[:, 0]
     assert (np.diff(found[np.argsort(decisions)]) >= 0).all()
 
 
@@ -190,9 +191,9 @@ def test_words_beside_numbers_stay_sparse(learner):
     sparse, filled = learner(table(sp.csr_matrix(X), y)), learner(table(X, y))
     assert all(
         member.vectors.nnz < 0.1 * np.prod(member.vectors.shape)
-        for member in sparse.machine.members
+        for member in sparse.predictor.members
     )
-    assert all(member._rows.sparse is not None for member in sparse.machine.members)
+    assert all(member._rows.sparse is not None for member in sparse.predictor.members)
     tolerance = 0.03 if sparse.outcome.solved else 0.2
     np.testing.assert_allclose(
         probabilities(sparse, table(X, y)),
@@ -208,7 +209,7 @@ def test_very_wide_tables(learner):
     town = DiscreteVariable("town", [str(i) for i in range(5000)])
     data = table(X, y).add_column(town, np.arange(60.0) * 80)
     model = learner(data)
-    assert sp.issparse(model.machine.members[0].vectors)
+    assert sp.issparse(model.predictor.members[0].vectors)
     assert np.mean(model(data) == y) > 0.8
 
 

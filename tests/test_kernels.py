@@ -14,8 +14,8 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from orangecontrib.swarmsvm import kernels as k
 from orangecontrib.swarmsvm.base import limits
-from orangecontrib.swarmsvm.kernels.computed import gram_of
-from orangecontrib.swarmsvm.kernels.row_cache import CachedGram, RowCache
+from orangecontrib.swarmsvm.gram.computed import gram_of
+from orangecontrib.swarmsvm.gram.row_cache import CachedGram, RowCache
 
 
 def squared(X, Z):

@@ -10,12 +10,14 @@ LAYERS = [
     "base",
     "loops",
     "kernels",
+    "gram",
     "optimizers",
     "solvers",
     "estimators",
     "search",
     "evaluation",
     "learners",
+    "presenters",
     "widgets",
 ]
 

@@ -10,7 +10,8 @@ from sklearn import svm
 from sklearn.preprocessing import StandardScaler
 
 from orangecontrib.swarmsvm import kernels
-from orangecontrib.swarmsvm.learners import AutoSVMLearner, SVMLearner, tables
+from orangecontrib.swarmsvm.learners import AutoSVMLearner, SVMLearner
+from orangecontrib.swarmsvm.presenters import tables
 
 
 def validated(data, learner, folds=5):
@@ -31,7 +32,7 @@ def test_the_learner_is_a_standardised_svc():
     X = X * [1, 10, 100, 1000] + 5
     model, scaled = SVMLearner(probability=False)(table(X, y)), StandardScaler().fit_transform(X)
     np.testing.assert_allclose(
-        -model.machine.decisions(X)[:, 0],
+        -model.predictor.decisions(X)[:, 0],
         svm.SVC().fit(scaled, y).decision_function(scaled),
         atol=0.01,
     )
@@ -58,7 +59,7 @@ def test_coefficients_are_in_the_datas_units(name):
     trained = SVMLearner(kernel="linear").train(data)
     found, X = tables.coefficients(trained), trained.prepared.X
     expected = (
-        trained.model(data) if name == "housing" else trained.model.machine.decisions(X)[:, 0]
+        trained.model(data) if name == "housing" else trained.model.predictor.decisions(X)[:, 0]
     )
     np.testing.assert_allclose(found.X[0, 0] + X @ found.X[1:, 0], expected, atol=1e-7)
     assert tables.coefficients(SVMLearner().train(data)) is None

@@ -23,7 +23,7 @@ def test_a_matrix_of_distances_equals_the_kernel_on_features():
         for k in (kernel.replace(gamma=0.2), kernels.RBF(0.2))
     )
     np.testing.assert_allclose(
-        *(model.machine.decisions(model.encoded(test)) for model in (own, plain)), atol=0.01
+        *(model.predictor.decisions(model.encoded(test)) for model in (own, plain)), atol=0.01
     )
 
 

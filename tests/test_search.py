@@ -12,7 +12,7 @@ from orangecontrib.swarmsvm.base import monitor
 from orangecontrib.swarmsvm.estimators.training_set import TrainingSet
 from orangecontrib.swarmsvm.evaluation.datasets import Synthetic
 from orangecontrib.swarmsvm.search.candidates import Candidate
-from orangecontrib.swarmsvm.search.scores import Judge
+from orangecontrib.swarmsvm.search.scores import Scorer
 from orangecontrib.swarmsvm.search.validation import Validation
 
 
@@ -69,7 +69,7 @@ def test_regression_in_the_targets_units(scoring):
 def test_scores_are_scikit_learns_and_estimated_well(scoring, reference):
     X, y = make_classification(3400, 6, weights=[0.85], flip_y=0.03, random_state=1)
     decisions, weights = np.round(X[:, :1], 1), np.linspace(1, 2, len(y))
-    found = Judge(scoring, y, weights, 2).score(decisions, weights[None])[0]
+    found = Scorer(scoring, y, weights, 2).score(decisions, weights[None])[0]
     assert found == pytest.approx(
         reference(
             y, -decisions[:, 0] if scoring == "auc" else decisions[:, 0] < 0, sample_weight=weights

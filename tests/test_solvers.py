@@ -8,7 +8,7 @@ from soak import check_one
 
 from orangecontrib.swarmsvm import SVC, SVR, kernels, solvers
 from orangecontrib.swarmsvm.base import monitor
-from orangecontrib.swarmsvm.kernels.gram import StoredGram
+from orangecontrib.swarmsvm.gram.matrix import StoredGram
 from orangecontrib.swarmsvm.solvers import Status
 
 FORMULATIONS = {

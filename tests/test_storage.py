@@ -107,8 +107,8 @@ def test_newer_formats_are_refused_and_older_ones_migrated(monkeypatch):
         newer = pickle.dumps(model)
         later.setitem(
             storage.MIGRATIONS,
-            storage.FORMAT_VERSION - 1,
-            lambda kind, f: f | {"name": "new"} if kind == "orange/model" else f,
+            (storage.FORMAT_VERSION - 1, "orange/model"),
+            lambda fields: fields | {"name": "new"},
         )
         assert pickle.loads(current).name == "new"
     with pytest.raises(ValueError, match="newer version.*Update the add-on"):

@@ -17,7 +17,7 @@ from test_hard_inputs import unusable_tables
 
 from orangecontrib.swarmsvm import kernels, solvers
 from orangecontrib.swarmsvm.learners import SVMLearner
-from orangecontrib.swarmsvm.widgets.common.comparison_views import VIEWS
+from orangecontrib.swarmsvm.widgets.views.comparison import VIEWS
 
 NAMES = list(widget_classes())
 TRAINERS = [name for name, kind in widget_classes().items() if hasattr(kind, "SOLVERS")]

@@ -28,7 +28,7 @@ def workflow(path: Path) -> None:
     from orangecanvas.utils import name_lookup
 
     from orangecontrib.swarmsvm import kernels
-    from orangecontrib.swarmsvm.widgets.common.terms import rows_of
+    from orangecontrib.swarmsvm.widgets.views.terms import rows_of
 
     kernel = 0.5 * kernels.RBF(2).on(["a"]) * kernels.Linear() - kernels.DistanceSubstitution(
         "cosine"

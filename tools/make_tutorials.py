@@ -136,7 +136,7 @@ def regression() -> Sheet:
 
 
 def _terms(preset: str) -> Any:
-    from orangecontrib.swarmsvm.widgets.common.terms import PRESETS, rows_of
+    from orangecontrib.swarmsvm.widgets.views.terms import PRESETS, rows_of
 
     return rows_of(PRESETS[preset])
 

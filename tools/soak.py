@@ -7,8 +7,8 @@ from collections import Counter
 import numpy as np
 
 from orangecontrib.swarmsvm import kernels, solvers
-from orangecontrib.swarmsvm.kernels.computed import gram_of
-from orangecontrib.swarmsvm.kernels.gram import StoredGram
+from orangecontrib.swarmsvm.gram.computed import gram_of
+from orangecontrib.swarmsvm.gram.matrix import StoredGram
 
 TOL = 1e-3
 KERNELS = (

@@ -1,7 +1,7 @@
 """The saved form of fitted objects: a public name, a format version and a dict of fields.
 
 A pickle refers to `restore` and to no class of ours, so classes are free to move. Renaming a
-stored field needs a new FORMAT_VERSION and a step in MIGRATIONS.
+stored field needs a new FORMAT_VERSION and a `migration` beside its class.
 """
 
 import dataclasses
@@ -9,16 +9,14 @@ import importlib
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 SETTINGS_VERSION = 1  # of the widgets' settings in a workflow
-_ADDED_IN_2: dict[str, dict[str, Any]] = {
-    "expansion": {"weights": None},
-    "orange/matrix-rows": {"is_fine": False},
-}
-# version -> the step from it to the next one, given an object's name and fields
-MIGRATIONS: dict[int, Callable[[str, dict[str, Any]], dict[str, Any]]] = {
-    1: lambda name, fields: fields | _ADDED_IN_2.get(name, {}),
-}
+
+Fields = dict[str, Any]
+# (version, stored name) -> the step that brings that object's fields to the next version
+MIGRATIONS: dict[tuple[int, str], Callable[[Fields], Fields]] = {}
+# The first part of a stored name -> the module to import for it, where that is slow to load
+PROVIDERS: dict[str, str] = {}
 
 T = TypeVar("T")
 _builders: dict[str, Callable[..., Any]] = {}
@@ -36,12 +34,23 @@ def require_known_version(version: int, known: int, what: str) -> None:
         )
 
 
-def restore(name: str, version: int, fields: dict[str, Any]) -> Any:
+def migration(name: str, version: int) -> Callable[[Callable[[Fields], Fields]], None]:
+    """Declare how the fields of `name`, as saved in format `version`, become the next format's."""
+
+    def register(step: Callable[[Fields], Fields]) -> None:
+        MIGRATIONS[version, name] = step
+
+    return register
+
+
+def restore(name: str, version: int, fields: Fields) -> Any:
+    """Rebuild a saved object. Every pickle names this function, so it never moves."""
     require_known_version(version, FORMAT_VERSION, "This model")
-    for step in range(version, FORMAT_VERSION):
-        fields = MIGRATIONS[step](name, fields)
-    if name.startswith("orange/"):  # these register only once Orange is imported
-        importlib.import_module("orangecontrib.swarmsvm.learners")
+    if provider := PROVIDERS.get(name.partition("/")[0]):
+        importlib.import_module(provider)
+    for saved_in in range(version, FORMAT_VERSION):
+        if step := MIGRATIONS.get((saved_in, name)):
+            fields = step(fields)
     return _builders[name](**fields)
 
 

@@ -15,11 +15,11 @@ from sklearn.utils.multiclass import check_classification_targets
 from ..base import limits
 from ..base.arrays import Array, Matrix
 from ..base.settings import Settings
-from ..kernels import Kernel, Simple
+from ..kernels import BaseKernel, Kernel
 from ..kernels.fitted import canonical
 from .classes import balanced_weights
-from .machine import Machine
 from .options import OPTIONS
+from .predictor import Predictor
 from .training_set import TrainingSet
 
 # scikit-learn 1.6 moved this from a method to a function.
@@ -63,9 +63,14 @@ def require_learnable(classes: int, rows: int) -> None:
 
 
 class Estimator(BaseEstimator):
-    machine_: Machine
+    predictor_: Predictor
     random_state: Any
     time_limit: float | None
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "machine_" in state:
+            state["predictor_"] = state.pop("machine_")
+        super().__setstate__(state)
 
     def set_params(self, **params: Any) -> Self:
         """Kernels and solvers are immutable, so a nested setting makes a new one."""
@@ -139,15 +144,15 @@ class Estimator(BaseEstimator):
         """The kernel with its columns' names turned into positions."""
         places = {name: i for i, name in enumerate(getattr(self, "feature_names_in_", ()))}
 
-        def locate(factor: Simple) -> Simple:
+        def locate(factor: BaseKernel) -> BaseKernel:
             columns = factor.columns and tuple(places.get(c, c) for c in factor.columns)
             return factor.replace(columns=columns)
 
         return kernel.map(locate) if places else kernel
 
     def _new_rows(self, X: Any) -> Matrix:
-        if "machine_" not in vars(self):
-            sklearn_validation.check_is_fitted(self, "machine_")
+        if "predictor_" not in vars(self):
+            sklearn_validation.check_is_fitted(self, "predictor_")
         unnamed = "feature_names_in_" not in vars(self)
         if unnamed and _is_clean(X, 2) and X.shape[1] == self.n_features_in_:
             return X
@@ -162,13 +167,15 @@ class Estimator(BaseEstimator):
 
     def _probabilities(self, X: Any) -> Array:
         X = self._new_rows(X)
-        return self._all_classes(self.machine_.probabilities(X), 0.0)
+        return self._all_classes(self.predictor_.probabilities(X), 0.0)
 
     def predict(self, X: Any) -> Array:
         X = self._new_rows(X)
-        predicted = self.machine_.predict(X)
+        predicted = self.predictor_.predict(X)
         return (
-            self.classes_[self.trained_classes_[predicted]] if self.machine_.classes else predicted
+            self.classes_[self.trained_classes_[predicted]]
+            if self.predictor_.classes
+            else predicted
         )
 
     def __sklearn_tags__(self) -> Any:

@@ -1,8 +1,8 @@
 """The settings that every trainer shares."""
 
 from ..base.settings import SEED, Spec
+from ..gram.spectrum import REPAIRS
 from ..kernels.scaling import SCALINGS
-from ..kernels.spectrum import REPAIRS
 
 OPTIONS = {
     "C": Spec(

@@ -12,12 +12,12 @@ from sklearn.utils.metaestimators import available_if
 from .. import solvers
 from ..base.arrays import Array, Matrix, column_moments, dense, plain
 from ..base.settings import Settings, Spec, specs
-from ..kernels import Kernel, Simple
+from ..gram.matrix import Gram, StoredGram
+from ..kernels import BaseKernel, Kernel
 from ..kernels.algebra import KINDS
 from ..kernels.distances import checked_matrix
-from ..kernels.gram import Gram, StoredGram
 from .base import Estimator
-from .machine import Machine
+from .predictor import Predictor
 from .training import Fit, Recipe, train
 from .training_set import TrainingSet
 
@@ -25,7 +25,7 @@ _GAMMA = Spec(None, "γ", "", 0)
 _SHAPE = Spec("ovr", "", "", choices={"ovr": "", "ovo": ""})
 
 
-def named_kernel(name: str, gamma: float | None, degree: int, coef0: float) -> Simple:
+def named_kernel(name: str, gamma: float | None, degree: int, coef0: float) -> BaseKernel:
     if not isinstance(name, str) or name not in KINDS or name == "matrix":
         known = ", ".join(kind for kind in KINDS if kind != "matrix")
         raise ValueError(f"There is no kernel {name!r}; there are: {known}, precomputed.")
@@ -113,7 +113,7 @@ class _SVM(Estimator):
 
     def _keep(self, fit: Fit, data: TrainingSet, X: Matrix) -> None:
         expansion = fit.expansion
-        self.machine_ = Machine([expansion], data.classes, fit.sigmoids)
+        self.predictor_ = Predictor([expansion], data.classes, fit.sigmoids)
         self.outcome_, self.status_, self.shape_fit_ = fit.outcome, fit.outcome.status, X.shape
         self.fit_status_ = int(not fit.outcome.solved)
         self.kernel_ = expansion.kernel.kernel if expansion.kernel else self.kernel
@@ -147,7 +147,7 @@ class _SVM(Estimator):
 
     @cached_property
     def support_vectors_(self) -> Matrix:
-        expansion = self.machine_.members[0]
+        expansion = self.predictor_.members[0]
         vectors = expansion.vectors[self._vector_places]
         if expansion.kernel is not None:
             return vectors
@@ -155,11 +155,11 @@ class _SVM(Estimator):
 
     @property
     def coef_(self) -> Array:
-        if "machine_" not in vars(self):
+        if "predictor_" not in vars(self):
             raise NotFittedError("coef_ is only available after fitting.")
-        if not self.machine_.members[0].is_linear:
+        if not self.predictor_.members[0].is_linear:
             raise AttributeError("coef_ is only available with a linear kernel.")
-        return self._sign * self.machine_.members[0].linear_form()[0]
+        return self._sign * self.predictor_.members[0].linear_form()[0]
 
 
 def _ranks(matrix: Array) -> Array:
@@ -196,10 +196,10 @@ class SVC(ClassifierMixin, _SVM):
     def decision_function(self, X: Any) -> Array:
         X = self._new_rows(X)
         if len(self.classes_) == 2:
-            return -self.machine_.decisions(X)[:, 0]
+            return -self.predictor_.decisions(X)[:, 0]
         if self.decision_function_shape == "ovo":
-            return self.machine_.decisions(X)
-        return self._all_classes(self.machine_.scores(X), -1.0)
+            return self.predictor_.decisions(X)
+        return self._all_classes(self.predictor_.scores(X), -1.0)
 
     def _has_probabilities(self) -> bool:
         if not self.probability:
@@ -208,7 +208,7 @@ class SVC(ClassifierMixin, _SVM):
 
     @available_if(_has_probabilities)
     def predict_proba(self, X: Any) -> Array:
-        if "machine_" in vars(self) and self.machine_.sigmoids is None:
+        if "predictor_" in vars(self) and self.predictor_.sigmoids is None:
             raise NotFittedError("This model was fitted with probability=False; fit it again.")
         return self._probabilities(X)
 

@@ -9,17 +9,17 @@ import numpy as np
 from ..base import limits, monitor
 from ..base.arrays import Array, rows_at
 from ..base.threads import clock, cores, each
+from ..gram.computed import gram_of
+from ..gram.matrix import COSTLY, Gram
+from ..gram.spectrum import REPAIR_LANDMARKS, RepairedGram, Spectrum, is_semidefinite, low_rank
 from ..kernels import Kernel, Linear
-from ..kernels.computed import gram_of
 from ..kernels.fitted import FittedKernel
-from ..kernels.gram import COSTLY, Gram
-from ..kernels.spectrum import REPAIR_LANDMARKS, Spectrum, Treated, is_semidefinite, low_rank
 from ..solvers import Decomposition, Solution, Solver, Status, classification, regression, solve
 from ..solvers.primal import PrimalNewton, needs_primal
 from .calibration import fit_sigmoid, held_out_decisions
 from .classes import class_pairs, class_scores
-from .machine import Expansion
-from .outcome import Outcome
+from .predictor import Expansion
+from .summary import FitSummary
 from .training_set import TrainingSet
 
 AUTOMATIC_RANK = 256
@@ -59,7 +59,7 @@ class PairFit(NamedTuple):
 class Fit:
     expansion: Expansion
     sigmoids: Array | None
-    outcome: Outcome
+    outcome: FitSummary
     support: Array  # the expansion's vectors, as rows of the training set
     alpha: Array  # each row's largest α among the pairs
     limits: Array  # and the bound on it
@@ -87,21 +87,21 @@ def pair_rows(y: Array, classes: int) -> list[tuple[Array, int]]:
     return [(np.sort(np.concatenate([members[a], members[b]])), a) for a, b in pairs]
 
 
-def _treated(spectrum: Spectrum, repair: str, rank: int) -> Treated:
+def _repaired(spectrum: Spectrum, repair: str, rank: int) -> RepairedGram:
     gram = spectrum.gram
     if 0 < rank < gram.size:
         return low_rank(gram, rank, "flip" if repair == "flip" else "clip")
-    return Treated(gram.for_reuse(), True) if repair == CONVEX else spectrum.treat(repair)
+    return RepairedGram(gram.for_reuse(), True) if repair == CONVEX else spectrum.repair_by(repair)
 
 
 def _fit_pair(
-    treated: Treated, data: TrainingSet, rows: Array, first: int, costs: Array, recipe: Recipe
+    repaired: RepairedGram, data: TrainingSet, rows: Array, first: int, costs: Array, recipe: Recipe
 ) -> PairFit:
     y, sigmoid = data.y[rows], None
     if data.classes:
-        problem = classification(treated.gram, y == first, costs[rows], treated.convex)
+        problem = classification(repaired.gram, y == first, costs[rows], repaired.convex)
     else:
-        problem = regression(treated.gram, y, costs[rows], recipe.epsilon, treated.convex)
+        problem = regression(repaired.gram, y, costs[rows], recipe.epsilon, repaired.convex)
     # A target in thousandths would meet an absolute tolerance before anything was learnt.
     tol = recipe.tol * (1.0 if data.classes else min(float(y.std()), 1.0) or 1.0)
     solution = solve(problem, recipe.solver, tol, seed=recipe.seed, deadline=recipe.deadline)
@@ -122,7 +122,7 @@ def _fit_pair(
 
     def result(beta: Array, bias: float, weights: Array | None, frames: list[PairFit]) -> PairFit:
         beta = problem.by_row(beta)
-        coefficients = treated.coefficients(beta)
+        coefficients = repaired.coefficients(beta)
         return PairFit(rows, solution, bias, np.abs(beta), coefficients, weights, sigmoid, frames)
 
     frames = [result(*iterate, []) for iterate in solution.iterates]
@@ -146,7 +146,7 @@ def _repair_errors(
             continue
         spectrum, cross = Spectrum(gram.subset(train[rows])), gram.block(test, train[rows])
         for r, repair in enumerate(repairs):
-            fit = _fit_pair(spectrum.treat(repair), part, rows, first, costs, recipe)
+            fit = _fit_pair(spectrum.repair_by(repair), part, rows, first, costs, recipe)
             decisions[r, :, p] = cross @ fit.coefficients + fit.bias
     if not data.classes:
         return (decisions[..., 0] - data.y[test]) ** 2 @ weights
@@ -217,8 +217,10 @@ def train(kernel: Kernel | Gram, data: TrainingSet, recipe: Recipe, is_psd: bool
         rows, first = pairs[number]
         with monitor.stage(number / len(pairs), (number + 1) / len(pairs)):
             part = gram if len(pairs) == 1 else gram.subset(rows)
-            treated = Treated(part, True) if is_primal else _treated(Spectrum(part), repair, rank)
-            return _fit_pair(treated, data, rows, first, costs, recipe)
+            repaired = (
+                RepairedGram(part, True) if is_primal else _repaired(Spectrum(part), repair, rank)
+            )
+            return _fit_pair(repaired, data, rows, first, costs, recipe)
 
     # Many middling problems go one to a thread; large ones split their own work.
     fits = each(fit_pair, range(len(pairs)), len(pairs) >= 2 * cores() and 400 < largest < 6000)
@@ -226,7 +228,7 @@ def train(kernel: Kernel | Gram, data: TrainingSet, recipe: Recipe, is_psd: bool
     if not rank and repair in ("clip", "flip") and largest > limits.FULL_SPECTRUM_ROWS:
         rank = REPAIR_LANDMARKS
     solutions = [fit.solution for fit in fits]
-    outcome = Outcome.of(
+    outcome = FitSummary.of(
         solutions,
         support_vectors=int(np.count_nonzero(data.to_input(alpha))),
         seconds=clock() - began - sum(s.watching_seconds for s in solutions),

@@ -14,7 +14,7 @@ from ..base.settings import SEED, Settings, setting
 from ..base.threads import clock
 from ..estimators import metrics
 from ..estimators.base import Estimator
-from ..estimators.outcome import IN_PRIMAL, Outcome
+from ..estimators.summary import IN_PRIMAL, FitSummary
 from ..estimators.warm_up import warm_up_everything
 from ..solvers import Status
 
@@ -142,7 +142,7 @@ class Run:
     reason: str = ""  # why it failed, or was not what its name says
     seconds: float = 0.0  # of the whole fit, with scaling and calibration
     solver_seconds: float | None = None
-    outcome: Outcome | None = None
+    outcome: FitSummary | None = None
     trace: Array | None = None  # of the first pair of classes
     alpha: Array | None = None  # kept for the first fold
     rows: Array | None = None

@@ -1,6 +1,6 @@
 """Kernels: build them with +, − and *, as in `0.7 * RBF(gamma=2) - 0.2 * Laplacian()`."""
 
-from .algebra import Kernel, Mixture, Simple, from_literal
+from .algebra import BaseKernel, Kernel, Mixture, from_literal
 from .distances import DistanceSubstitution, Precomputed
 from .library import (
     ANOVA,
@@ -32,6 +32,6 @@ __all__ = [
     "Polynomial",
     "Precomputed",
     "Sigmoid",
-    "Simple",
+    "BaseKernel",
     "from_literal",
 ]

@@ -17,13 +17,13 @@ from .scaling import SCALINGS
 if TYPE_CHECKING:
     from .fitted import FittedKernel
 
-KINDS: dict[str, type["Simple"]] = {}
+KINDS: dict[str, type["BaseKernel"]] = {}
 WEIGHT = Spec(1.0, "Weight", "Negative weights can make the kernel indefinite.", search=(-1, 1))
 
 
 class Term(NamedTuple):
     weight: float
-    factors: tuple["Simple", ...]
+    factors: tuple["BaseKernel", ...]
 
 
 class Instruction(NamedTuple):
@@ -62,7 +62,7 @@ class Kernel(Settings):
         raise NotImplementedError
 
     @property
-    def factors(self) -> list["Simple"]:
+    def factors(self) -> list["BaseKernel"]:
         return [factor for term in self.terms for factor in term.factors]
 
     @property
@@ -102,7 +102,7 @@ class Kernel(Settings):
             text += sign + size + "·".join(factor.formula for factor in factors)
         return text[3:] if text.startswith(" + ") else "−" + text[3:]
 
-    def map(self, change: Callable[["Simple"], "Simple"]) -> "Kernel":
+    def map(self, change: Callable[["BaseKernel"], "BaseKernel"]) -> "Kernel":
         """The same structure, with every simple kernel changed."""
         return Mixture(tuple(Term(t.weight, tuple(map(change, t.factors))) for t in self.terms))
 
@@ -150,7 +150,7 @@ class Kernel(Settings):
 
 
 @dataclass(frozen=True)
-class Simple(Kernel):
+class BaseKernel(Kernel):
     """A function of one measure between two rows."""
 
     _: KW_ONLY
@@ -194,7 +194,7 @@ class Simple(Kernel):
     def instruction(self) -> Instruction:
         raise NotImplementedError
 
-    def with_width(self, spread: "Spread") -> "Simple":
+    def with_width(self, spread: "Spread") -> "BaseKernel":
         """This kernel with its automatic width set."""
         return self
 
@@ -202,7 +202,7 @@ class Simple(Kernel):
     def terms(self) -> tuple[Term, ...]:
         return (Term(1.0, (self,)),)
 
-    def map(self, change: Callable[["Simple"], "Simple"]) -> Kernel:
+    def map(self, change: Callable[["BaseKernel"], "BaseKernel"]) -> Kernel:
         return change(self)
 
     @property
@@ -302,7 +302,7 @@ class Mixture(Kernel):
         return found
 
 
-def factor_from_literal(literal: Mapping[str, Any]) -> Simple:
+def factor_from_literal(literal: Mapping[str, Any]) -> BaseKernel:
     settings = dict(literal)
     kind = settings.pop("kind")
     if kind not in KINDS:
@@ -310,7 +310,7 @@ def factor_from_literal(literal: Mapping[str, Any]) -> Simple:
     return KINDS[kind](**settings)
 
 
-def sum_of(terms: Iterable[tuple[float, Iterable[Simple]]]) -> Kernel:
+def sum_of(terms: Iterable[tuple[float, Iterable[BaseKernel]]]) -> Kernel:
     """A lone factor of weight 1 stands for itself."""
     kernel = Mixture(tuple(terms))
     is_simple = len(kernel.factors) == 1 and kernel.terms[0].weight == 1

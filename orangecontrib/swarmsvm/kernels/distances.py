@@ -8,7 +8,7 @@ import numpy as np
 from ..base import codes, limits
 from ..base.arrays import Array, plain
 from ..base.settings import setting
-from .algebra import Instruction, Parameter, Simple, Spread
+from .algebra import BaseKernel, Instruction, Parameter, Spread
 from .library import GAMMA
 
 
@@ -49,7 +49,7 @@ def _automatic_gamma(metric: Metric, spread: Spread) -> float:
 
 
 @dataclass(frozen=True)
-class DistanceSubstitution(Simple):
+class DistanceSubstitution(BaseKernel):
     kind, title, pattern = "distance", "Distance substitution", "exp(−{gamma}·{metric}(x,z)²)"
     metric: str = setting(
         "manhattan",
@@ -77,7 +77,7 @@ class DistanceSubstitution(Simple):
     def is_psd(self) -> bool:
         return self.measure == codes.SQUARED
 
-    def with_width(self, spread: Spread) -> Simple:
+    def with_width(self, spread: Spread) -> BaseKernel:
         unit = 1 / len(spread.variances()) if self.metric == "hamming" else 1.0
         gamma = self.gamma or _automatic_gamma(METRICS[self.metric], spread) / unit**2
         return self.replace(gamma=gamma, unit=unit)
@@ -123,7 +123,7 @@ def checked_matrix(values: Any) -> Array:
 
 
 @dataclass(frozen=True)
-class Precomputed(Simple):
+class Precomputed(BaseKernel):
     """The user's own matrix. The last column of X gives each row's position in it.
 
     `rows` says which table rows those are; the Orange learners read it to make that column.
@@ -152,7 +152,7 @@ class Precomputed(Simple):
     def pattern(self) -> str:  # type: ignore[override]
         return "exp(−{gamma}·D(x,z)²)" if self.holds == "distances" else "S(x,z)"
 
-    def with_width(self, spread: Spread) -> Simple:
+    def with_width(self, spread: Spread) -> BaseKernel:
         if self.gamma or self.holds == "similarities":
             return self
         return self.replace(gamma=_automatic_gamma(Metric("", codes.LOOKUP), spread))

@@ -11,11 +11,11 @@ from sklearn.utils import check_array
 from ..base import codes
 from ..base.arrays import Array, Matrix, column_moments, dense, plain, side_by_side, spaced
 from ..base.storage import stored
-from .algebra import Instruction, Kernel, Simple, Spread
+from .algebra import BaseKernel, Instruction, Kernel, Spread
 from .distances import Precomputed, checked_matrix
 from .evaluator import NO_TABLE, Program, Rows
 from .library import Linear
-from .scaling import View, fit_view
+from .scaling import FeatureMap, fit_view
 
 
 def checked_rows(X: Any) -> Matrix:
@@ -29,7 +29,7 @@ def canonical(X: Matrix) -> Matrix:
     return X
 
 
-def _columns(factor: Simple, count: int, has_matrix: bool) -> tuple[int, ...] | None:
+def _columns(factor: BaseKernel, count: int, has_matrix: bool) -> tuple[int, ...] | None:
     if factor.measure == codes.LOOKUP:
         return (count - 1,)
     count -= has_matrix
@@ -60,7 +60,7 @@ def _sparse_columns(Z: Matrix, measure: int) -> Array | None:
 @dataclass(frozen=True, eq=False)
 class FittedKernel:
     kernel: Kernel
-    views: list[View]
+    views: list[FeatureMap]
     view_of: list[int]  # for each factor
     sparse_columns: list[Array | None]  # for each view
     widths: list[int]  # each view's number of columns
@@ -78,10 +78,10 @@ class FittedKernel:
         """Also returns X prepared. `centre` lets a linear kernel drop far offsets."""
         has_matrix = any(isinstance(factor, Precomputed) for factor in kernel.factors)
         places: dict[Any, int] = {}
-        views: list[View] = []
+        views: list[FeatureMap] = []
         viewed, masks, view_of = [], [], []
 
-        def fit_factor(factor: Simple) -> Simple:
+        def fit_factor(factor: BaseKernel) -> BaseKernel:
             columns, scaling = _columns(factor, X.shape[1], has_matrix), factor.scaling
             if centre and isinstance(kernel, Linear) and scaling in (None, "none"):
                 scaling = "centred"
@@ -97,7 +97,7 @@ class FittedKernel:
             Z, mask = viewed[place], masks[place]
 
             def mean_square(instruction: Instruction) -> float:
-                alone = cls(factor, [View()], [0], [mask], [Z.shape[1]])
+                alone = cls(factor, [FeatureMap()], [0], [mask], [Z.shape[1]])
                 return alone._mean_square(Z, weights, instruction)
 
             return factor.with_width(

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..base import codes
 from ..base.settings import Spec, setting
-from .algebra import Instruction, Kernel, Simple, Spread
+from .algebra import BaseKernel, Instruction, Kernel, Spread
 
 GAMMA = Spec(
     None,
@@ -31,7 +31,7 @@ DEGREE = Spec(3, "Degree", "The power; higher is more flexible.", 0, 1000, True,
 
 
 @dataclass(frozen=True)
-class Linear(Simple):
+class Linear(BaseKernel):
     kind, title, pattern = "linear", "Linear", "(x·z)"
     measure = codes.DOT
 
@@ -40,11 +40,11 @@ class Linear(Simple):
 
 
 @dataclass(frozen=True)
-class RBF(Simple):
+class RBF(BaseKernel):
     kind, title, pattern = "rbf", "RBF", "exp(−{gamma}‖x−z‖²)"
     gamma: float | None = GAMMA.field()
 
-    def with_width(self, spread: Spread) -> Simple:
+    def with_width(self, spread: Spread) -> BaseKernel:
         return self if self.gamma else self.replace(gamma=1 / spread.total)
 
     def instruction(self) -> Instruction:
@@ -56,7 +56,7 @@ class Laplacian(RBF):
     kind, title, pattern = "laplacian", "Laplacian", "exp(−{gamma}‖x−z‖₁)"
     measure = codes.MANHATTAN
 
-    def with_width(self, spread: Spread) -> Simple:
+    def with_width(self, spread: Spread) -> BaseKernel:
         if self.gamma:
             return self
         return self.replace(gamma=1 / (float(np.sqrt(spread.variances()).sum()) or 1.0))
@@ -102,7 +102,7 @@ class ANOVA(RBF):
     measure = codes.GAUSSIANS
     degree: int = DEGREE.field(default=1, low=1, search=(1, 3))
 
-    def with_width(self, spread: Spread) -> Simple:
+    def with_width(self, spread: Spread) -> BaseKernel:
         return (
             self if self.gamma else self.replace(gamma=len(spread.variances()) / spread.total / 2)
         )
@@ -112,13 +112,13 @@ class ANOVA(RBF):
 
 
 @dataclass(frozen=True)
-class Multiquadric(Simple):
+class Multiquadric(BaseKernel):
     kind, title, pattern = "multiquadric", "Multiquadric", "√(‖x−z‖²/{sigma} + {c}²)"
     is_psd = False
     sigma: float | None = SIGMA.field()
     c: float = setting(1.0, "c", "The root's value at distance 0.", low=1e-150, search=(0.1, 10))
 
-    def with_width(self, spread: Spread) -> Simple:
+    def with_width(self, spread: Spread) -> BaseKernel:
         return self if self.sigma else self.replace(sigma=spread.total)
 
     def instruction(self) -> Instruction:
@@ -135,13 +135,13 @@ class InverseMultiquadric(Multiquadric):
 
 
 @dataclass(frozen=True)
-class Epanechnikov(Simple):
+class Epanechnikov(BaseKernel):
     kind, title, pattern = "epanechnikov", "Epanechnikov", "max(0, 1 − ‖x−z‖²/{sigma})^{degree}"
     is_psd = False
     sigma: float | None = SIGMA.field()
     degree: float = DEGREE.field(default=2.0, low=1e-3, whole=False, search=(0.25, 5))
 
-    def with_width(self, spread: Spread) -> Simple:
+    def with_width(self, spread: Spread) -> BaseKernel:
         return self if self.sigma else self.replace(sigma=4 * spread.total)
 
     def instruction(self) -> Instruction:

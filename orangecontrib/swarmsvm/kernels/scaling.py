@@ -54,7 +54,7 @@ ROW_FORMS: dict[str, Callable[[Matrix], Matrix]] = {
 
 @stored("view")
 @dataclass(frozen=True, eq=False)
-class View:
+class FeatureMap:
     """The steps, in order. Any may be absent."""
 
     columns: Array | None = None
@@ -138,18 +138,20 @@ def fit_view(
     columns: Array | None,
     scaling: str | None,
     row_form: str,
-) -> View:
+) -> FeatureMap:
     """`groups` are the rows' classes, which the last two SCALINGS need."""
-    view = View(columns)
+    view = FeatureMap(columns)
     X = view(X)
     if row_form == "whitened":  # Mahalanobis's distance, which no rescaling changes
         shift, factor = _standardised(X, weights, True)
         deviations = (_filled(X) - column_moments(X, weights)[0]) * factor
         unbiased = np.sqrt(max(1 - 1 / weights.sum(), 0.5))
-        return View(columns, None, shift, factor, unbiased * _whitening(deviations, weights, 0))
+        return FeatureMap(
+            columns, None, shift, factor, unbiased * _whitening(deviations, weights, 0)
+        )
     if scaling == "rank":
         knots = [_rank_knots(column, weights) for column in _filled(X).T]
-        view, X = replace(view, knots=knots), View(knots=knots)(X)
+        view, X = replace(view, knots=knots), FeatureMap(knots=knots)(X)
     if scaling == "range":
         low, high = column_range(X)
         shift = (low + high) / 2 * ~_kept_sparse(X, weights)
@@ -163,7 +165,7 @@ def fit_view(
     if scaling in ("relevance", "whitened"):
         if groups is None:
             raise ValueError(f"The scaling {scaling!r} needs the rows' classes.")
-        X = View(shift=view.shift, factor=view.factor)(X)
+        X = FeatureMap(shift=view.shift, factor=view.factor)(X)
         shares, means = _class_means(X, weights, groups)
         if scaling == "relevance":  # the correlation ratio
             ratio = np.sqrt(shares @ (means - shares @ means) ** 2)

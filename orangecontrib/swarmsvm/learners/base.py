@@ -84,7 +84,7 @@ class BaseLearner(Learner):
         if prepared.domain.has_discrete_class:
             classes = estimator.classes_[estimator.trained_classes_]
         model = SVMModel(
-            prepared.domain, source.domain, prepared.encoding, estimator.machine_, classes,
+            prepared.domain, source.domain, prepared.encoding, estimator.predictor_, classes,
             self._target_units(prepared), estimator.outcome_, self.name,
         )  # fmt: skip
         return Trained(model, estimator, source, prepared)

@@ -9,7 +9,7 @@ from Orange.data import Domain
 
 from ..base.arrays import Array, Matrix, dense
 from ..base.storage import stored
-from ..kernels import Kernel, Simple
+from ..kernels import BaseKernel, Kernel
 from ..kernels.fitted import canonical
 
 WIDEST_DENSE = 200  # indicator columns, past which they are stored sparse
@@ -102,7 +102,7 @@ class Encoding:
         """A kernel on the table's columns, as one on the result's."""
         places = {attribute.name: i for i, attribute in enumerate(domain.attributes)}
 
-        def change(factor: Simple) -> Simple:
+        def change(factor: BaseKernel) -> BaseKernel:
             if factor.columns is None:
                 return factor
             for column in factor.columns:
@@ -118,7 +118,7 @@ class Encoding:
     def named(self, kernel: Kernel, domain: Domain) -> Kernel:
         """The reverse of `locate`."""
 
-        def change(factor: Simple) -> Simple:
+        def change(factor: BaseKernel) -> BaseKernel:
             if factor.columns is None:
                 return factor
             owners = np.unique(self.owners[np.array(factor.columns)])

@@ -17,7 +17,7 @@ from Orange.data import (
 from Orange.data.util import get_unique_names
 
 from ..base.arrays import Array, dense
-from ..base.storage import stored
+from ..base.storage import Fields, migration, stored
 from ..estimators.training_set import content_keys
 from ..kernels import Precomputed
 from ..kernels.distances import checked_matrix
@@ -106,6 +106,11 @@ class MatrixRows:
                 "them from Kernel Builder's Data output."
             )
         return places.astype(float)
+
+
+@migration("orange/matrix-rows", 1)
+def _with_coarse_prints(fields: Fields) -> Fields:
+    return fields | {"is_fine": False}
 
 
 def _table_of_labels(labels: list[str] | None, count: int) -> Table:

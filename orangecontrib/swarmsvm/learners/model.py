@@ -7,26 +7,26 @@ from Orange.base import Model
 from Orange.data import Domain, Table
 
 from ..base.arrays import Array, Matrix
-from ..base.storage import stored
-from ..estimators.machine import Machine
-from ..estimators.outcome import Outcome
+from ..base.storage import Fields, migration, stored
+from ..estimators.predictor import Predictor
+from ..estimators.summary import FitSummary
 from .encoding import Encoding
 
 
 @stored("orange/model")
 class SVMModel(Model):
     def __init__(
-        self, domain: Domain, original_domain: Domain, encoding: Encoding, machine: Machine,
-        classes: Array, target_units: tuple[float, float], outcome: Outcome, name: str,
+        self, domain: Domain, original_domain: Domain, encoding: Encoding, predictor: Predictor,
+        classes: Array, target_units: tuple[float, float], outcome: FitSummary, name: str,
     ) -> None:  # fmt: skip
-        """`classes` are the values that the machine knows; `target_units`, a shift and a scale."""
+        """The predictor knows the values `classes`. `target_units` are a shift and a scale."""
         super().__init__(domain, original_domain)
-        self.encoding, self.machine, self.classes = encoding, machine, classes
+        self.encoding, self.predictor, self.classes = encoding, predictor, classes
         self.target_units, self.outcome, self.name = target_units, outcome, name
         self.used_vals, self.original_data = [classes], None
 
     def stored_fields(self) -> dict[str, Any]:
-        names = "domain", "original_domain", "encoding", "machine", "classes", "target_units"
+        names = "domain", "original_domain", "encoding", "predictor", "classes", "target_units"
         return {name: getattr(self, name) for name in (*names, "outcome", "name")}
 
     def encoded(self, data: Table) -> Matrix:
@@ -37,16 +37,22 @@ class SVMModel(Model):
             raise ValueError(
                 f"The model needs {len(self.domain.attributes)} columns, not {X.shape[1]}."
             )
-        X, machine = self.encoding(X, self.domain), self.machine
-        if not machine.classes:
+        X, predictor = self.encoding(X, self.domain), self.predictor
+        if not predictor.classes:
             shift, scale = self.target_units
-            return shift + scale * machine.predict(X) if X.shape[0] else np.zeros(0)
+            return shift + scale * predictor.predict(X) if X.shape[0] else np.zeros(0)
         probabilities = np.zeros((X.shape[0], len(self.domain.class_var.values)))
-        if X.shape[0] and machine.sigmoids is None:
-            probabilities[np.arange(X.shape[0]), self.classes[machine.predict(X)]] = 1
+        if X.shape[0] and predictor.sigmoids is None:
+            probabilities[np.arange(X.shape[0]), self.classes[predictor.predict(X)]] = 1
         elif X.shape[0]:
-            probabilities[:, self.classes] = machine.probabilities(X)
+            probabilities[:, self.classes] = predictor.probabilities(X)
         return probabilities.argmax(axis=1).astype(float), probabilities
 
     def __repr__(self) -> str:
         return f"SVMModel({self.name!r})"
+
+
+@migration("orange/model", 2)
+def _with_predictor(fields: Fields) -> Fields:
+    fields["predictor"] = fields.pop("machine")
+    return fields

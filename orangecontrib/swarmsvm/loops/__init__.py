@@ -2,39 +2,9 @@
 
 import importlib
 from types import ModuleType
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from . import (
-        certificate,
-        draft,
-        faces,
-        folds,
-        gradients,
-        pairs,
-        particles,
-        primal,
-        rows,
-        simd,
-        tiles,
-    )
-
-__all__ = [
-    "certificate",
-    "draft",
-    "faces",
-    "folds",
-    "gradients",
-    "pairs",
-    "particles",
-    "primal",
-    "rows",
-    "simd",
-    "tiles",
-]
 
 
 def __getattr__(name: str) -> ModuleType:
-    if name not in __all__:
+    if name.startswith("_"):
         raise AttributeError(name)
     return importlib.import_module(f"{__name__}.{name}")

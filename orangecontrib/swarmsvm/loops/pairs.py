@@ -11,7 +11,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from ..base.arrays import Array
-from .draft import fetch
+from .float32 import fetch
 from .simd import bits_of, compiled, constant, float_of, helper, integers_like, line_start, summing
 
 _MAGNITUDE = (1 << 63) - 1

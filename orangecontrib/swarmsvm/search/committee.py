@@ -15,7 +15,7 @@ from ..base.monitor import checkpoint
 from ..estimators.calibration import fit_sigmoid
 from ..estimators.classes import class_pairs
 from .candidates import Trial
-from .scores import Judge
+from .scores import Scorer
 
 MEMBERS = 5
 FROM_ONE_FAMILY = 2
@@ -39,46 +39,48 @@ def mean_decisions(members: Sequence[Trial]) -> Array:
 
 
 def estimate(
-    trials: Sequence[Trial], judge: Judge, count: int, seed: int
+    trials: Sequence[Trial], scorer: Scorer, count: int, seed: int
 ) -> tuple[float, float, float]:
     """The corrected score, and the ends of its 95% interval."""
-    rng, rows = np.random.default_rng(seed), len(judge.y)
+    rng, rows = np.random.default_rng(seed), len(scorer.y)
     # A row that stands for many observations is resampled as many.
     units = (
-        np.maximum(np.round(judge.weights), 1) if judge.weights.sum() > 4 * rows else np.ones(rows)
+        np.maximum(np.round(scorer.weights), 1)
+        if scorer.weights.sum() > 4 * rows
+        else np.ones(rows)
     )
     left_out: Array = rng.binomial(units.astype(int), np.exp(-1), (RESAMPLES, rows))
     drawn = (units - left_out) * (1 + rng.poisson(0.58, (RESAMPLES, rows)))
     usable = left_out.any(axis=1) & drawn.any(axis=1)
-    drawn, left_out = (counts[usable] * judge.weights / units for counts in (drawn, left_out))
+    drawn, left_out = (counts[usable] * scorer.weights / units for counts in (drawn, left_out))
     if not usable.any():
-        drawn = left_out = judge.weights[None]
+        drawn = left_out = scorer.weights[None]
     fitness = []
     for trial in trials:
         checkpoint()
         assert trial.decisions is not None and trial.losses is not None
-        fitness.append(judge.fitness(trial.decisions, trial.losses, drawn))
+        fitness.append(scorer.fitness(trial.decisions, trial.losses, drawn))
     scores = [
-        judge.score(mean_decisions(choose(trials, own, count)), weights[None])[0]
+        scorer.score(mean_decisions(choose(trials, own, count)), weights[None])[0]
         for own, weights in zip(np.transpose(fitness), left_out, strict=True)
     ]
     low, high = np.percentile(scores, [2.5, 97.5])
     mean = float(np.mean(scores))
-    if judge.classes:  # without a single error, the bootstrap alone would claim certainty
+    if scorer.classes:  # without a single error, the bootstrap alone would claim certainty
         low = min(low, max(mean - 3 / units.sum(), 0))
     return mean, min(float(low), mean), max(float(high), mean)
 
 
-def sigmoids(members: Sequence[Trial], judge: Judge, class_weights: Array | None) -> Array:
+def sigmoids(members: Sequence[Trial], scorer: Scorer, class_weights: Array | None) -> Array:
     decisions, fitted = mean_decisions(members), []
-    emphasis = np.ones(len(judge.y)) if class_weights is None else class_weights[judge.y]
-    for p, (first, second) in enumerate(zip(*class_pairs(judge.classes), strict=True)):
-        rows = (judge.y == first) | (judge.y == second)
-        positive = judge.y[rows] == first
+    emphasis = np.ones(len(scorer.y)) if class_weights is None else class_weights[scorer.y]
+    for p, (first, second) in enumerate(zip(*class_pairs(scorer.classes), strict=True)):
+        rows = (scorer.y == first) | (scorer.y == second)
+        positive = scorer.y[rows] == first
         if min(positive.sum(), (~positive).sum()) < 2:  # a lone row was never in training
             fitted.append((2.0, 0.0))
         else:
             fitted.append(
-                fit_sigmoid(decisions[rows, p], positive, judge.weights[rows], emphasis[rows])
+                fit_sigmoid(decisions[rows, p], positive, scorer.weights[rows], emphasis[rows])
             )
     return np.array(fitted)

@@ -12,7 +12,7 @@ from ..base import limits, monitor
 from ..base.arrays import Array, target_units
 from ..base.threads import each, serial_blas
 from ..estimators.base import Estimator
-from ..estimators.machine import Machine
+from ..estimators.predictor import Predictor
 from ..estimators.training import Fit, require_fits, train
 from ..estimators.training_set import TrainingSet
 from ..kernels import Kernel
@@ -106,22 +106,22 @@ class _Auto(Estimator):
         search = self._search
         with monitor.stage(0, 0.85):
             search.run((deadline - time.monotonic()) * SEARCH_SHARE)
-        trials, judge, size = search.finalists, search.validation.judge, search.committee_size
+        trials, scorer, size = search.finalists, search.validation.scorer, search.committee_size
         members = committee.choose(trials, np.array([trial.fitness for trial in trials]), size)
         with serial_blas:
-            estimate = committee.estimate(trials, judge, size, search.plan.seed)
+            estimate = committee.estimate(trials, scorer, size, search.plan.seed)
         rows, fits = self._final_fits(members, deadline)
         data, best, (shift, scale) = search.data, members[0].candidate, self._units
 
         sigmoids = None
         if data.classes:
             balance = float(np.mean([member.candidate.balance for member in members]))
-            weights = class_weights(data, balance * (judge.scoring != "auc"))
-            sigmoids = committee.sigmoids(members, judge, weights)
-        self.machine_ = Machine(
+            weights = class_weights(data, balance * (scorer.scoring != "auc"))
+            sigmoids = committee.sigmoids(members, scorer, weights)
+        self.predictor_ = Predictor(
             [fit.expansion.in_units(shift, scale) for fit in fits], data.classes, sigmoids
         )
-        self.outcome_, self.scoring_ = fits[0].outcome, judge.scoring
+        self.outcome_, self.scoring_ = fits[0].outcome, scorer.scoring
         self.best_kernel_, self.best_C_ = best.kernel, scale * best.C
         self.best_epsilon_ = None if data.classes else scale * best.epsilon
         self.committee_ = [(m.candidate.kernel, scale * m.candidate.C) for m in members]

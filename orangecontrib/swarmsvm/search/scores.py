@@ -13,7 +13,7 @@ _SHARPNESS = np.array([0.5, 1, 1.5, 2, 3, 4.5, 7])[:, None]
 
 
 @dataclass(frozen=True, eq=False)
-class Judge:
+class Scorer:
     """Judges decisions on the held-out rows, whose targets are `y`."""
 
     scoring: str

@@ -207,7 +207,7 @@ class Search:
                     self._record(trial, dict(zip(labels, point.tolist(), strict=True)))
                     self._swarmed += [trial] * trial.complete
             most = max(
-                KEPT_DECISIONS // (len(self._on_sample.judge.y) * (2 + self.data.classes**2 // 4)),
+                KEPT_DECISIONS // (len(self._on_sample.scorer.y) * (2 + self.data.classes**2 // 4)),
                 20,
             )
             if len(self._swarmed) > most:

@@ -15,13 +15,13 @@ from ..base.arrays import Array
 from ..estimators.classes import class_pairs
 from ..estimators.training import Recipe, pair_rows, train
 from ..estimators.training_set import TrainingSet
+from ..gram.matrix import StoredGram
 from ..kernels import Kernel, Linear
 from ..kernels.evaluator import combine
 from ..kernels.fitted import FittedKernel
-from ..kernels.gram import StoredGram
 from ..solvers import SPPO, Decomposition, Solver
 from .candidates import Candidate, Trial, class_weights
-from .scores import Judge
+from .scores import Scorer
 from .selection import ranked_features
 
 INNER_SWARM = SPPO(iterations=60)
@@ -81,7 +81,7 @@ class Validation:
                 self.folds.append(Fold(part, rows, test, seed))
                 weights.append((data.weights * held)[test])
         tested = np.concatenate([fold.test for fold in self.folds])
-        self.judge = Judge(scoring, data.y[tested], np.concatenate(weights), data.classes, smooth)
+        self.scorer = Scorer(scoring, data.y[tested], np.concatenate(weights), data.classes, smooth)
         self.forget()
 
     def forget(self) -> None:
@@ -173,7 +173,7 @@ class Validation:
         None means that time ran out. A candidate far behind the rival is dropped early.
         """
         candidate, rival, deadline = job
-        judge, began, done = self.judge, time.perf_counter(), 0
+        scorer, began, done = self.scorer, time.perf_counter(), 0
         parts: list[Array] = []
         memory = np.zeros(len(self.data) * max(self.data.classes, 2))
         watcher, own_deadline = monitor.current(), deadline - time.time() + time.monotonic()
@@ -191,15 +191,15 @@ class Validation:
             done += len(fold.test)
             if not np.isfinite(parts[-1]).all():
                 return ended(np.inf)
-            if rival is not None and 60 <= done <= 0.45 * len(judge.y):
-                behind = judge.row_losses(np.concatenate(parts), slice(done)) - rival[:done]
+            if rival is not None and 60 <= done <= 0.45 * len(scorer.y):
+                behind = scorer.row_losses(np.concatenate(parts), slice(done)) - rival[:done]
                 if behind.mean() > 0.15 * rival.mean() + 2.5 * behind.std() / np.sqrt(done):
                     return ended(2 + behind.mean() + rival.mean())
         if time.time() > deadline:
             return None
-        decisions, weights = np.concatenate(parts), judge.weights[None]
-        losses = judge.row_losses(decisions)
+        decisions, weights = np.concatenate(parts), scorer.weights[None]
+        losses = scorer.row_losses(decisions)
         # Of two equally good candidates, the one with fewer features wins.
-        fitness = judge.fitness(decisions, losses, weights)[0] * (1 + 1e-4 * candidate.features)
-        score = judge.score(decisions, weights)[0]
+        fitness = scorer.fitness(decisions, losses, weights)[0] * (1 + 1e-4 * candidate.features)
+        score = scorer.score(decisions, weights)[0]
         return ended(float(fitness), float(score), decisions.astype(np.float32), losses)

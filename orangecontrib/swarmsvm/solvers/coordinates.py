@@ -12,7 +12,7 @@ from .. import loops
 from ..base.arrays import Array, plain
 from ..base.monitor import checkpoint
 from .problem import DualProblem
-from .solver import Run, Step
+from .solver import SolveContext, Step
 
 SWEEPS = 300  # its budget, in passes over every row
 
@@ -23,7 +23,7 @@ def _shuffled(order: Array, rng: np.random.Generator) -> Array:
     return np.concatenate([runs[rng.permutation(len(runs))].ravel(), order[: len(order) % 8]])
 
 
-def coordinate_steps(problem: DualProblem, run: Run) -> Iterator[tuple[Step, bool]]:
+def coordinate_steps(problem: DualProblem, run: SolveContext) -> Iterator[tuple[Step, bool]]:
     """Each step comes with whether it is close to the optimum."""
     factor, beta, rows = problem.factor, run.gradient.beta.copy(), problem.rows
     sparse, curvature = factor.sparse, factor.squared_norms()

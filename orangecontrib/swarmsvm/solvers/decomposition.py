@@ -12,13 +12,13 @@ import numpy as np
 
 from ..base import limits
 from ..base.arrays import Array
-from ..kernels.gram import Gram
+from ..gram.matrix import Gram
 from .primal import primal_steps, suits_primal
 from .problem import DualProblem
 from .projected_gradient import descend_face
 from .shrinking import Shrinking
 from .smo import SMO
-from .solver import Run, Solver, Step
+from .solver import SolveContext, Solver, Step
 
 # The most variables solved as one block: of the whole problem, and of a shrunk one.
 DENSE = 1000, 1600
@@ -73,7 +73,7 @@ class Decomposition(Solver):
     name, title = "decomposition", "Fast SVM"
     row_limit, matrices = limits.ROWS, 0.0
 
-    def iterate(self, problem: DualProblem, run: Run) -> Iterator[Step]:
+    def iterate(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
         draft_tol, dense = _draft_tolerance(problem, run.tol), DENSE
         if draft_tol and (draft := problem.gram.draft):
             run.gradient.gram, dense = draft, DRAFT_DENSE

@@ -13,7 +13,7 @@ from ..base.arrays import Array
 from ..base.threads import clock
 from .certificate import Certificate, best_bias, certify
 from .problem import DualProblem, Gradient
-from .solver import Run, Solver, Step
+from .solver import SolveContext, Solver, Step
 
 TRACED_VARIABLES = 5000  # past this, extra checks for a smoother curve would slow the fit
 
@@ -81,7 +81,7 @@ def solve(
     tracing = watcher.replay or (watcher.trace and problem.size <= TRACED_VARIABLES)
     gradient = start or Gradient.of(problem)
     budget = solver.iterations or solver.default_budget(problem.size)
-    run = Run(tol, seed, budget, gradient, tracing, watcher.replay)
+    run = SolveContext(tol, seed, budget, gradient, tracing, watcher.replay)
     first = gradient.beta.copy()
     result = Solution(first, Status.STALLED, certify(problem, first, gradient, math.inf), gradient)
     first_violation = result.certificate.violation

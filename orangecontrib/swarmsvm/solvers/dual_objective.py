@@ -9,7 +9,7 @@ from ..base.arrays import Array
 from ..base.codes import STRIP
 from ..base.monitor import checkpoint
 from ..base.threads import in_ranges
-from ..kernels.gram import Gram
+from ..gram.matrix import Gram
 from ..optimizers.population import Objective
 from .problem import DualProblem
 

@@ -19,7 +19,7 @@ from ..base.arrays import Array
 from ..base.linalg import Semidefinite
 from .interior_point import interior_iterates
 from .problem import DualProblem
-from .solver import PUBLISHED, Factorising, Run, Step
+from .solver import PUBLISHED, Factorising, SolveContext, Step
 
 MARGIN = 0.1  # of the region that a filter pair forbids
 NORMAL_SHARE = 0.8  # of the radius, for the feasibility step
@@ -44,7 +44,7 @@ class FQP(Factorising):
                 break
         return point
 
-    def iterate(self, problem: DualProblem, run: Run) -> Iterator[Step]:
+    def iterate(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
         run.gradient.gram = gram = problem.gram.stored()
         K, lower, upper = Semidefinite(gram.dense()), problem.lower, problem.upper
         accuracy = 1e-5 if self.published else 1e-7

@@ -19,7 +19,7 @@ from .. import loops
 from ..base.arrays import Array
 from ..base.linalg import Semidefinite
 from .problem import DualProblem
-from .solver import Factorising, Run, Step
+from .solver import Factorising, SolveContext, Step
 
 
 def _longest_step(values: Array, changes: Array) -> float:
@@ -85,7 +85,7 @@ class InteriorPoint(Factorising):
     def default_budget(self, variables: int) -> int:
         return 100
 
-    def iterate(self, problem: DualProblem, run: Run) -> Iterator[Step]:
+    def iterate(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
         run.gradient.gram = gram = problem.gram.stored()
         iterates = interior_iterates(
             Semidefinite(gram.dense()), problem.linear, problem.lower, problem.upper

@@ -15,7 +15,7 @@ import numpy as np
 from .. import loops
 from .problem import DualProblem
 from .shrinking import Shrinking
-from .solver import PUBLISHED, Run, Solver, Step
+from .solver import PUBLISHED, SolveContext, Solver, Step
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +27,7 @@ class KPG(Solver):
     def default_budget(self, variables: int) -> int:
         return 20_000 if self.published else 500_000
 
-    def iterate(self, problem: DualProblem, run: Run) -> Iterator[Step]:
+    def iterate(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
         if self.published:
             return self._as_published(problem, run)
         length = np.array([1 / (problem.gram.magnitude or 1.0)])
@@ -37,7 +37,7 @@ class KPG(Solver):
 
         return iter(Shrinking(problem, run, improve, quadratic=True))
 
-    def _as_published(self, problem: DualProblem, run: Run) -> Iterator[Step]:
+    def _as_published(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
         run.gradient.gram = gram = problem.gram.stored()
         beta, everything = run.gradient.beta.copy(), np.arange(problem.size)
         for step in range(1, run.budget + 1):

@@ -18,7 +18,7 @@ import numpy as np
 from ..base.arrays import Array
 from ..base.linalg import Cholesky, Semidefinite
 from .problem import DualProblem
-from .solver import PUBLISHED, Factorising, Run, Step
+from .solver import PUBLISHED, Factorising, SolveContext, Step
 
 
 class Anderson:
@@ -59,10 +59,10 @@ class KSVM(Factorising):
     def default_budget(self, variables: int) -> int:
         return 100_000
 
-    def iterate(self, problem: DualProblem, run: Run) -> Iterator[Step]:
+    def iterate(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
         return self._as_published(problem, run) if self.published else self._admm(problem, run)
 
-    def _admm(self, problem: DualProblem, run: Run) -> Iterator[Step]:
+    def _admm(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
         run.gradient.gram = gram = problem.gram.stored()
         K = Semidefinite(gram.dense())
         lower, upper, linear = problem.lower, problem.upper, problem.linear
@@ -80,7 +80,7 @@ class KSVM(Factorising):
                 beta = problem.nearest_feasible(np.clip(s, lower, upper))
                 yield Step(beta, step, worth_checking=step % (10 if step < 200 else 50) == 0)
 
-    def _as_published(self, problem: DualProblem, run: Run) -> Iterator[Step]:
+    def _as_published(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
         factor = Cholesky(problem.gram.dense() + 1.0, 1e-8 * problem.gram.magnitude + 1e-12)
         goal, ones = factor.solve(-problem.linear), factor.solve(np.ones(problem.size))
         beta, multiplier = np.zeros(problem.size), 1.0

@@ -18,7 +18,7 @@ from ..optimizers.strategy import MUTATIONS, EvolutionStrategy
 from ..optimizers.swarm import CONSTRICTED, Swarm
 from .dual_objective import DualObjective
 from .problem import DualProblem
-from .solver import ITERATIONS, PUBLISHED, Run, Solver, Step
+from .solver import ITERATIONS, PUBLISHED, SolveContext, Solver, Step
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,13 +37,13 @@ class PopulationSolver(Solver):
     def drops_bias(self) -> bool:
         return self.published
 
-    def _population(self, objective: DualObjective, run: Run) -> Population:
+    def _population(self, objective: DualObjective, run: SolveContext) -> Population:
         raise NotImplementedError
 
     def _worth_checking(self, iteration: int) -> bool:
         return not self.published and iteration % 50 == 0
 
-    def iterate(self, problem: DualProblem, run: Run) -> Iterator[Step]:
+    def iterate(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
         objective = DualObjective(problem, balanced=not self.published)
         run.gradient.gram = objective.gram
         population = self._population(objective, run)
@@ -57,7 +57,7 @@ class PopulationSolver(Solver):
 class PSO(PopulationSolver):
     name, title = "pso", "Particle swarm"
 
-    def _population(self, objective: DualObjective, run: Run) -> Population:
+    def _population(self, objective: DualObjective, run: SolveContext) -> Population:
         return Swarm(objective, self.particles, np.random.default_rng(run.seed), CONSTRICTED)
 
 
@@ -77,6 +77,6 @@ class ES(PopulationSolver):
 
     name, title = "es", "Evolution strategy"
 
-    def _population(self, objective: DualObjective, run: Run) -> Population:
+    def _population(self, objective: DualObjective, run: SolveContext) -> Population:
         rng = np.random.default_rng(run.seed)
         return EvolutionStrategy(objective, self.particles, rng, self.mutation, self.elitism)

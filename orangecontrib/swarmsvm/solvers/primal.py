@@ -18,10 +18,10 @@ from .. import loops
 from ..base.arrays import Array, dense, spaced
 from ..base.linalg import eigh
 from ..base.monitor import checkpoint
-from ..kernels.gram import Factor
+from ..gram.matrix import FeatureMatrix
 from .coordinates import coordinate_steps
 from .problem import DualProblem
-from .solver import Run, Solver, Step
+from .solver import SolveContext, Solver, Step
 
 DIRECT_WIDTH = 1000  # wider Hessians are solved by conjugate gradients
 STIFF, HOPELESS = 1e7, 1e10  # where pair steps crawl, and where β runs out of digits
@@ -29,7 +29,7 @@ HESSIAN_ROWS = 40_000
 HANDOVER = 0.03  # the violation at which pair steps on the few undecided rows are quicker
 
 
-def _is_text(factor: Factor) -> bool:
+def _is_text(factor: FeatureMatrix) -> bool:
     return factor.width > DIRECT_WIDTH >= 10 * factor.filled.shape[1]
 
 
@@ -39,7 +39,9 @@ def suits_primal(problem: DualProblem) -> bool:
     return _is_text(factor) or problem.size > min(4 * factor.width, 10_000)
 
 
-def _newton_direction(free: Factor, sigma: float, residual: Array, direct_width: int) -> Array:
+def _newton_direction(
+    free: FeatureMatrix, sigma: float, residual: Array, direct_width: int
+) -> Array:
     """Solve (E + σ·AᵀA)·d = residual, where A = [F 1] and E is I with a small last entry."""
     count, width = len(free.filled), free.width
     ridge = np.append(np.ones(width), (1e-12 if count else 1e-3) * sigma)
@@ -49,7 +51,7 @@ def _newton_direction(free: Factor, sigma: float, residual: Array, direct_width:
         ridge += 1e-13 * sigma * hessian.diagonal()  # beside huge columns, 1 is lost in rounding
         return np.linalg.solve(sigma * hessian + np.diag(ridge), residual)
 
-    squares = Factor(free.filled**2, None if free.sparse is None else free.sparse.power(2))
+    squares = FeatureMatrix(free.filled**2, None if free.sparse is None else free.sparse.power(2))
     # With a unit diagonal, no column's size decides when the iteration stops.
     unit = (ridge + sigma * np.append(squares.transposed_times(np.ones(count)), count)) ** -0.5
 
@@ -66,7 +68,9 @@ def _newton_direction(free: Factor, sigma: float, residual: Array, direct_width:
 class _Iterate:
     """The weights, and the centre β₀ of the proximal term."""
 
-    def __init__(self, problem: DualProblem, factor: Factor, centre: Array, sigma: float) -> None:
+    def __init__(
+        self, problem: DualProblem, factor: FeatureMatrix, centre: Array, sigma: float
+    ) -> None:
         self.problem, self.factor, self.direct_width = problem, factor, DIRECT_WIDTH
         self.centre, self.sigma, self.steps, self.is_settled = centre, sigma, 0, False
         self.w = factor.combination(problem.by_row(centre))
@@ -104,13 +108,13 @@ class _Iterate:
         return float(violation)
 
 
-def _scales(problem: DualProblem, run: Run) -> tuple[float, float]:
+def _scales(problem: DualProblem, run: SolveContext) -> tuple[float, float]:
     """The usual size of a variable's range and of a gradient."""
     cost, size = (problem.upper - problem.lower).mean(), np.abs(problem.linear).mean()
     return float(cost), max(float(size), run.tol)
 
 
-def primal_steps(problem: DualProblem, run: Run) -> Iterator[Step]:
+def primal_steps(problem: DualProblem, run: SolveContext) -> Iterator[Step]:
     """A rough solution, for pair steps to finish."""
     factor, (cost, size) = problem.factor, _scales(problem, run)
     last, is_close = Step(run.gradient.beta.copy(), 0), False
@@ -140,12 +144,12 @@ class PrimalNewton(Solver):
     def default_budget(self, variables: int) -> int:
         return 1500
 
-    def iterate(self, problem: DualProblem, run: Run) -> Iterator[Step]:
+    def iterate(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
         (cost, size), factor, axes = _scales(problem, run), problem.factor, None
         if factor.sparse is None and factor.width <= DIRECT_WIDTH:
             # On its principal axes, the small difference of two huge columns is a column itself.
             axes = eigh(factor.filled.T @ factor.filled)[1]
-            factor = Factor(factor.filled @ axes, None)
+            factor = FeatureMatrix(factor.filled @ axes, None)
         # β is far below C where huge columns separate the classes, so σ starts low.
         sigma = min(cost / size, 1 / problem.gram.magnitude)
         point, violation = _Iterate(problem, factor, np.zeros(problem.size), sigma), size

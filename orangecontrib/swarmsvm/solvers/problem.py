@@ -12,7 +12,7 @@ import numpy as np
 
 from .. import loops
 from ..base.arrays import Array
-from ..kernels.gram import Factor, Gram, RepeatedGram
+from ..gram.matrix import FeatureMatrix, Gram, RepeatedGram
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +39,12 @@ class DualProblem:
         return np.where(self.upper > 0, 1.0, -1.0)
 
     @property
-    def factor(self) -> Factor:
+    def factor(self) -> FeatureMatrix:
         factor = self.gram.factor()
         assert factor is not None
         return factor
 
-    def gradient_of(self, factor: Factor, weights: Array) -> Array:
+    def gradient_of(self, factor: FeatureMatrix, weights: Array) -> Array:
         """F·w + q"""
         return self.linear + factor.times(weights)[self.rows]
 

@@ -20,7 +20,7 @@ from ..base.arrays import Array, plain
 from ..base.linalg import Cholesky, inverse
 from .problem import DualProblem
 from .shrinking import working_set
-from .solver import PUBLISHED, Run, Solver, Step
+from .solver import PUBLISHED, SolveContext, Solver, Step
 
 _NO_INVERSE = np.zeros((0, 0))
 
@@ -50,11 +50,11 @@ class PGC(Solver):
     def default_budget(self, variables: int) -> int:
         return 20_000 if self.published else 200_000 + 100 * variables
 
-    def iterate(self, problem: DualProblem, run: Run) -> Iterator[Step]:
+    def iterate(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
         run.gradient.gram = problem.gram.stored()
         return self._as_published(problem, run) if self.published else self._batched(problem, run)
 
-    def _batched(self, problem: DualProblem, run: Run) -> Iterator[Step]:
+    def _batched(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
         beta, lower, upper = run.gradient.beta.copy(), problem.lower, problem.upper
         steps, batch = 0, 32
         while batch >= 0:
@@ -81,7 +81,7 @@ class PGC(Solver):
             batch = 32 if (beta[face] != before).any() else 0 if batch else -1
             yield Step(beta, steps, worth_checking=highest - lowest < 100 * run.tol)
 
-    def _as_published(self, problem: DualProblem, run: Run) -> Iterator[Step]:
+    def _as_published(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
         beta, lower, upper = run.gradient.beta.copy(), problem.lower, problem.upper
         gram, moving = run.gradient.gram, np.ones(problem.size, bool)
         if self.newton:

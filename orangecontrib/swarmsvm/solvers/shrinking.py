@@ -13,9 +13,9 @@ import numpy as np
 
 from .. import loops
 from ..base.arrays import Array
-from ..kernels.draft import LazyRows
+from ..gram.float32 import LazyRows
 from .problem import DualProblem, Gradient
-from .solver import Run, Step
+from .solver import SolveContext, Step
 
 # (K, gradient, β, lower, upper, tol, steps) -> the steps taken, in place; fewer means it is done
 Improve = Callable[[Any, Array, Array, Array, Array, float, int], int]
@@ -46,7 +46,7 @@ class Shrinking:
     def __init__(
         self,
         problem: DualProblem,
-        run: Run,
+        run: SolveContext,
         improve: Improve,
         dense: tuple[int, int] | None = None,
         quadratic: bool = False,

@@ -10,10 +10,10 @@ from typing import Any, ClassVar
 
 from .. import loops
 from ..base.arrays import Array
-from ..kernels.draft import LazyRows
+from ..gram.float32 import LazyRows
 from .problem import DualProblem
 from .shrinking import Shrinking
-from .solver import Run, Solver, Step
+from .solver import SolveContext, Solver, Step
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +28,7 @@ class SMO(Solver):
         matrix = K if isinstance(K, LazyRows) else (K, None)
         return loops.pairs.smo(*matrix, *block_problem, self.second_order)
 
-    def iterate(self, problem: DualProblem, run: Run) -> Iterator[Step]:
+    def iterate(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
         return iter(Shrinking(problem, run, self.pair_steps))
 
 

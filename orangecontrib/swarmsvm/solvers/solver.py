@@ -39,7 +39,7 @@ class Step(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Run:
+class SolveContext:
     """What the driver lends a solver."""
 
     tol: float
@@ -101,7 +101,7 @@ class Solver(Settings):
             )
         limits.require_memory(numbers, f"{self.title} on {rows:,} rows", USE_FAST_SVM)
 
-    def iterate(self, problem: DualProblem, run: Run) -> Iterator[Step]:
+    def iterate(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
         """Yield ever better points. The driver says when to stop; returning means stalled."""
         raise NotImplementedError
 

@@ -16,7 +16,7 @@ from .. import loops
 from ..base.arrays import Array
 from .problem import DualProblem
 from .shrinking import Shrinking
-from .solver import PUBLISHED, Run, Solver, Step
+from .solver import PUBLISHED, SolveContext, Solver, Step
 
 
 class Lagrangian:
@@ -54,12 +54,12 @@ class SPGAL(Solver):
     def default_budget(self, variables: int) -> int:
         return 100_000 if self.published else 500_000
 
-    def iterate(self, problem: DualProblem, run: Run) -> Iterator[Step]:
+    def iterate(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
         if self.published:
             return self._as_published(problem, run)
         return iter(Shrinking(problem, run, Lagrangian(problem.gram.magnitude), quadratic=True))
 
-    def _as_published(self, problem: DualProblem, run: Run) -> Iterator[Step]:
+    def _as_published(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
         run.gradient.gram = gram = problem.gram.stored()
         beta, multiplier, spectral = run.gradient.beta.copy(), 1.0, 1.0
         g = run.gradient(beta).copy()

@@ -20,7 +20,7 @@ from ..optimizers.swarm import PREDATOR_PREY, Swarm
 from .dual_objective import DualObjective
 from .population import PopulationSolver
 from .shrinking import working_set
-from .solver import Run
+from .solver import SolveContext
 
 WAVE = 6
 REACH = 1500  # variables that the pair scout looks at together
@@ -31,7 +31,7 @@ class PairScout(Scout):
 
     name = "pair"
 
-    def __init__(self, objective: DualObjective, run: Run) -> None:
+    def __init__(self, objective: DualObjective, run: SolveContext) -> None:
         self._objective, self._run = objective, run
         self._matrix = objective.gram.dense() if objective.problem.size <= REACH else None
 
@@ -72,7 +72,7 @@ class SPPO(PopulationSolver):
     def _worth_checking(self, iteration: int) -> bool:
         return not self.published
 
-    def _population(self, objective: DualObjective, run: Run) -> Population:
+    def _population(self, objective: DualObjective, run: SolveContext) -> Population:
         scouts: list[Scout] = [LocalScout(in_turn=False), BoundaryScout(in_turn=False)]
         if not self.published:
             scouts = [PairScout(objective, run)]

@@ -20,15 +20,16 @@ from Orange.widgets.widget import Input, Output
 from ..base.jobs import cluster
 from ..estimators.options import OPTIONS
 from ..kernels import Kernel
-from ..learners import AutoSVMLearner, SVMLearner, search_results, tables
+from ..learners import AutoSVMLearner, SVMLearner
 from ..learners.base import Trained
+from ..presenters import search_results, tables
 from ..search.options import SEARCH_OPTIONS
-from .common import search_views
 from .common.cluster import cluster_button, scheduler_address
 from .common.forms import plain_label
 from .common.icons import icon
 from .common.learner import LearnerWidget
 from .common.plots import Grid, Plot
+from .views import search as search_views
 
 
 class OWAutoSVM(LearnerWidget):

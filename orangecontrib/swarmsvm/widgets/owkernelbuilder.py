@@ -15,12 +15,12 @@ from ..estimators.options import OPTIONS
 from ..kernels import RBF, Kernel, Precomputed
 from ..kernels.distances import Asymmetric
 from ..learners import matrix_kernel
-from ..learners.preview import Preview
+from ..presenters.preview import Preview
 from .common.base import SwarmWidget
 from .common.forms import plain_label
 from .common.icons import icon
 from .common.plots import Plot, colour
-from .common.terms import Row, TermEditor, kernel_of, rows_of
+from .views.terms import Row, TermEditor, kernel_of, rows_of
 
 DEFAULT_TERMS, MATRIX_TERMS = rows_of(RBF()), rows_of(Precomputed())
 

@@ -21,12 +21,13 @@ from ..evaluation import Comparison, Dataset, Protocol, Run, compare
 from ..evaluation.experiment import CLASS_MEASURES, REGRESSION_MEASURES
 from ..evaluation.statistics import BELLO_WEIGHTS
 from ..kernels import Kernel
-from ..learners import SVMLearner, contenders
+from ..learners import SVMLearner
+from ..presenters import contenders
 from .common.base import SwarmWidget
 from .common.cluster import cluster_button, scheduler_address
-from .common.comparison_views import TRACE_COLUMNS, VIEWS, WEIGHTS, View
 from .common.icons import icon
 from .common.plots import Grid, Plot
+from .views.comparison import TRACE_COLUMNS, VIEWS, WEIGHTS, View
 
 EXPERIMENT = {
     **specs(Protocol),

@@ -13,11 +13,11 @@ from Orange.widgets.widget import Input, Output
 
 from ..learners import SVMLearner, SVMModel
 from ..learners.base import BaseLearner
-from ..learners.scene import Frame, Scene, axes_of
+from ..presenters.scene import Frame, Scene, axes_of
 from .common.base import SwarmWidget
 from .common.icons import icon
 from .common.player import Player
-from .common.scene_plot import ScenePlot
+from .views.scene_plot import ScenePlot
 
 NOTCHES = 10  # slider steps to a power of ten
 
@@ -203,7 +203,7 @@ class OWSVMExplorer(SwarmWidget):
             "bounded"
         )
         text += (
-            f"; {frame.wrong.sum():,} rows misclassified." if scene.model.machine.classes else "."
+            f"; {frame.wrong.sum():,} rows misclassified." if scene.model.predictor.classes else "."
         )
         if replaying:
             text = f"Iteration {frame.iteration:,}: {text}"

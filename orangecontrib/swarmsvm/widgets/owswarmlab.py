@@ -8,11 +8,11 @@ from Orange.widgets import gui
 from Orange.widgets.widget import Output
 
 from ..base.settings import SEED, Spec
-from ..learners.tables import table_of
 from ..optimizers import FUNCTIONS, METHODS
 from ..optimizers.minimize import EVALUATIONS, METHOD, PARTICLES
 from ..optimizers.race import Race, flight, race, relief
 from ..optimizers.scouts import SCOUTS
+from ..presenters.tables import table_of
 from .common.base import SwarmWidget
 from .common.icons import icon
 from .common.player import Player

@@ -13,7 +13,8 @@ from ...base.settings import Spec, specs
 from ...estimators.options import OPTIONS
 from ...kernels.algebra import KINDS
 from ...kernels.library import COEF0, DEGREE, GAMMA
-from ...learners import SVMLearner, tables
+from ...learners import SVMLearner
+from ...presenters import tables
 from ...solvers import SOLVERS, Solver
 from .forms import plain_label
 from .learner import LearnerWidget

@@ -13,12 +13,12 @@ import scipy.sparse as sp
 from scipy.special import expit
 
 from ..base.arrays import Array, Matrix
-from ..base.storage import stored
+from ..base.storage import Fields, migration, stored
 from ..base.threads import each, serial_blas
+from ..gram.matrix import FeatureMatrix
 from ..kernels import Linear
 from ..kernels.evaluator import Rows
 from ..kernels.fitted import FittedKernel
-from ..kernels.gram import Factor
 from .calibration import couple
 from .classes import class_pairs, class_scores, class_support, least_margins
 
@@ -64,7 +64,7 @@ class Expansion:
         """For the prepared columns: the dense ones, then the sparse."""
         if self.weights is not None:
             return self.weights
-        factor = Factor(self._rows.filled, self._rows.sparse)
+        factor = FeatureMatrix(self._rows.filled, self._rows.sparse)
         return self.by_pair(lambda own, weights: factor[own].matrix().T @ weights)
 
     def in_units(self, shift: float, scale: float) -> "Expansion":
@@ -98,7 +98,10 @@ class Expansion:
             return self.by_pair(lambda own, w: X[:, self.vectors[own]] @ w) + self.intercepts
         rows, program = self.kernel.prepare(X), self.kernel.program
         if self.is_linear:
-            return Factor(rows.filled, rows.sparse).times(self._linear_weights) + self.intercepts
+            return (
+                FeatureMatrix(rows.filled, rows.sparse).times(self._linear_weights)
+                + self.intercepts
+            )
         index, vectors = np.arange(rows.count), self._rows
         if len(self.counts) <= 2:
             sums = program.product(
@@ -109,9 +112,14 @@ class Expansion:
         return sums + self.intercepts
 
 
+@migration("expansion", 1)
+def _without_weights(fields: Fields) -> Fields:
+    return fields | {"weights": None}
+
+
 @stored("machine")
 @dataclass(frozen=True, eq=False)
-class Machine:
+class Predictor:
     """One expansion, or a committee of them whose decisions are averaged."""
 
     members: list[Expansion]

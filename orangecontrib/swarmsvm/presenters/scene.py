@@ -11,13 +11,13 @@ from Orange.data import Domain, Table
 from ..base import monitor
 from ..base.arrays import Array, Matrix, dense, spaced
 from ..estimators.classes import least_margins
-from ..estimators.machine import Machine
+from ..estimators.predictor import Predictor
 from ..estimators.training_set import content_keys
-from ..kernels import Kernel, Precomputed, Simple
-from .base import BaseLearner
-from .model import SVMModel
-from .prepared import require_target
-from .svm import SVMLearner
+from ..kernels import BaseKernel, Kernel, Precomputed
+from ..learners.base import BaseLearner
+from ..learners.model import SVMModel
+from ..learners.prepared import require_target
+from ..learners.svm import SVMLearner
 
 GRID = 110
 MOST_ROWS = 5000
@@ -26,7 +26,7 @@ MOST_ROWS = 5000
 def narrowed(kernel: Kernel, factor: float) -> Kernel:
     """The fitted kernel with every γ multiplied, and every σ divided, by `factor`."""
 
-    def change(one: Simple) -> Simple:
+    def change(one: BaseKernel) -> BaseKernel:
         if gamma := getattr(one, "gamma", None):
             return one.replace(gamma=gamma * factor)
         return one.replace(sigma=sigma / factor) if (sigma := getattr(one, "sigma", None)) else one
@@ -138,7 +138,7 @@ class Scene:
         table, alpha = data[rows].transform(model.original_domain), np.zeros(len(rows))
         X = model.encoded(table)
         keys = content_keys(dense(X) if X.shape[1] < 1000 else X).astype(np.float32).tolist()
-        for member in model.machine.members:
+        for member in model.predictor.members:
             if member.kernel and any(
                 isinstance(f, Precomputed) for f in member.kernel.kernel.factors
             ):
@@ -155,13 +155,13 @@ class Scene:
                 "typical values. A point's mark comes from all its features, so it may seem "
                 "misplaced."
             )
-        if not model.machine.classes and alpha.any():  # the tube passes through the free vectors
+        if not model.predictor.classes and alpha.any():  # the tube passes through the free vectors
             epsilon = float(np.abs(model(table) - table.Y)[alpha > 0].min())
         return cls(model, table, rows, axes, caption + note, alpha, epsilon)
 
     @cached_property
     def points(self) -> Array:
-        target = [self.table.domain.class_var] * (not self.model.machine.classes)
+        target = [self.table.domain.class_var] * (not self.model.predictor.classes)
         return np.array([self.table.get_column(v) for v in (*self.axes, *target)], float).T
 
     @cached_property
@@ -172,7 +172,7 @@ class Scene:
         return np.linspace(low - room, high + room, GRID).T
 
     def encoded(self, points: Array) -> Matrix:
-        """Points in the plane, as the machine reads them."""
+        """Points in the plane, as the predictor reads them."""
         domain = self.model.original_domain
         X = np.full((len(points), len(domain.attributes)), np.nan)  # the model fills in the rest
         X[:, [domain.index(axis) for axis in self.axes]] = points[:, : len(self.axes)]
@@ -183,7 +183,7 @@ class Scene:
 
     @cached_property
     def _grid(self) -> Matrix:
-        if not self.model.machine.classes:
+        if not self.model.predictor.classes:
             return self.encoded(self.ticks[0][:, None])
         return self.encoded(np.stack(np.meshgrid(*self.ticks, indexing="ij"), -1).reshape(-1, 2))
 
@@ -201,30 +201,31 @@ class Scene:
         )
 
     def frame(self, number: int = -1) -> Frame:
-        machine, alpha, before, iteration = self.model.machine, self.alpha, self.alpha, 0
+        predictor, alpha, before, iteration = self.model.predictor, self.alpha, self.alpha, 0
         if self.detail:
             fit, data = self.detail
             number %= self.length
             expansion, alpha, iteration = fit.at(number, data)
             before = fit.at(number - 1, data)[1] if number else np.zeros(len(data))
-            machine, alpha, before = (
-                Machine([expansion], data.classes),
+            predictor, alpha, before = (
+                Predictor([expansion], data.classes),
                 data.to_input(alpha),
                 data.to_input(before),
             )
         y = np.asarray(self.table.Y, float)
-        if machine.classes:
-            regions, boundaries, margins = self._classified(machine)
-            own = np.minimum(np.searchsorted(self.model.classes, y), machine.classes - 1)
-            wrong = self.model.classes[machine.predict(self._own)] != y
-            inside = machine.margins(self._own, own) < 1 - 2e-3
+        if predictor.classes:
+            regions, boundaries, margins = self._classified(predictor)
+            own = np.minimum(np.searchsorted(self.model.classes, y), predictor.classes - 1)
+            wrong = self.model.classes[predictor.predict(self._own)] != y
+            inside = predictor.margins(self._own, own) < 1 - 2e-3
         else:
             shift, scale = self.model.target_units
-            curve = np.column_stack([self.ticks[0], shift + scale * machine.predict(self._grid)])
+            curve = np.column_stack([self.ticks[0], shift + scale * predictor.predict(self._grid)])
             regions, boundaries = None, [curve]
             margins = [curve + (0, self.epsilon), curve - (0, self.epsilon)]
             inside = (
-                np.abs(shift + scale * machine.predict(self._own) - y) > self.epsilon + 2e-3 * scale
+                np.abs(shift + scale * predictor.predict(self._own) - y)
+                > self.epsilon + 2e-3 * scale
             )
             wrong = np.zeros(len(y), bool)
         if self.detail:  # in mid-training, the margin doesn't yet say which α are at their limit
@@ -240,9 +241,9 @@ class Scene:
             iteration,
         )
 
-    def _classified(self, machine: Machine) -> tuple[Array, list[Array], list[Array]]:
-        decisions = machine.decisions(self._grid)
-        support = machine.support_for_classes(decisions)
+    def _classified(self, predictor: Predictor) -> tuple[Array, list[Array], list[Array]]:
+        decisions = predictor.decisions(self._grid)
+        support = predictor.support_for_classes(decisions)
         boundaries, margins = [], []
 
         def contours(values: Array, level: float) -> Any:
@@ -251,13 +252,13 @@ class Scene:
                 level
             )
 
-        classes = range(machine.classes)
+        classes = range(predictor.classes)
         leads = np.column_stack(
-            [least_margins(decisions, np.full(GRID**2, c), machine.classes) for c in classes]
+            [least_margins(decisions, np.full(GRID**2, c), predictor.classes) for c in classes]
         )
-        smooth = leads if machine.sigmoids is None else support  # votes would give a staircase
+        smooth = leads if predictor.sigmoids is None else support  # votes would give a staircase
         for c in classes:
             margins += contours(leads[:, c], 1)
-            if c or machine.classes > 2:
+            if c or predictor.classes > 2:
                 boundaries += contours(smooth[:, c] - np.delete(smooth, c, 1).max(axis=1), 0)
         return self.model.classes[support.argmax(axis=1)].reshape(GRID, GRID), boundaries, margins

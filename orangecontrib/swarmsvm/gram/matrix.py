@@ -13,15 +13,17 @@ COSTLY = 130  # multiply-adds an entry, from which storing it beats computing it
 STORED_ROWS = 8192  # the most rows of such a matrix that are stored whole
 
 
-class Factor:
+class FeatureMatrix:
     """Rows F, some of whose columns may be sparse."""
 
     def __init__(self, filled: Array, sparse: Matrix | None) -> None:
         self.filled, self.sparse = filled, sparse
         self.width = filled.shape[1] + (0 if sparse is None else sparse.shape[1])
 
-    def __getitem__(self, index: Array) -> "Factor":
-        return Factor(self.filled[index], None if self.sparse is None else self.sparse[index])
+    def __getitem__(self, index: Array) -> "FeatureMatrix":
+        return FeatureMatrix(
+            self.filled[index], None if self.sparse is None else self.sparse[index]
+        )
 
     def times(self, w: Array) -> Array:
         split = self.filled.shape[1]
@@ -95,7 +97,7 @@ class Gram:
         """The form that is best when the same columns are asked for many times."""
         return self
 
-    def factor(self) -> Factor | None:
+    def factor(self) -> FeatureMatrix | None:
         """F with K = F·Fᵀ, where that is at hand. A row that repeats is in it once."""
         return None
 
@@ -164,7 +166,7 @@ class RepeatedGram(Gram):
             return super().holding(square)
         return self.distinct.subset(self.index).holding(square)
 
-    def factor(self) -> Factor | None:
+    def factor(self) -> FeatureMatrix | None:
         return self.distinct.factor()
 
     def _merged(self, columns: Array, weights: Array) -> tuple[Array, Array]:

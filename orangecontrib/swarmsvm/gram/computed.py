@@ -6,9 +6,9 @@ import numpy as np
 
 from ..base import codes, limits
 from ..base.arrays import Array
-from .draft import draft_of
-from .evaluator import NO_TABLE, Program, Rows
-from .gram import COSTLY, STORED_ROWS, Factor, Gram
+from ..kernels.evaluator import NO_TABLE, Program, Rows
+from .float32 import draft_of
+from .matrix import COSTLY, STORED_ROWS, FeatureMatrix, Gram
 from .row_cache import CachedGram, RowCache
 
 _BOUNDED = {codes.TANH, codes.CLIPPED_POWER, codes.GAUSS, codes.GAUSS_OF_ABS, codes.GAUSS_OF_LOG}
@@ -65,16 +65,16 @@ class LinearGram(KernelGram):
             program,
             rows,
             np.arange(rows.count),
-            float(Factor(features, None).squared_norms().max()),
+            float(FeatureMatrix(features, None).squared_norms().max()),
         )
 
     @cached_property
-    def _factor(self) -> Factor:
-        whole = Factor(self.rows.filled, self.rows.sparse)
+    def _factor(self) -> FeatureMatrix:
+        whole = FeatureMatrix(self.rows.filled, self.rows.sparse)
         is_whole = self.size == self.rows.count and (np.diff(self.index) > 0).all()
         return whole if is_whole else whole[self.index]
 
-    def factor(self) -> Factor:
+    def factor(self) -> FeatureMatrix:
         return self._factor
 
     def product(self, columns: Array, weights: Array) -> Array:
@@ -97,7 +97,7 @@ def gram_of(program: Program, rows: Rows) -> Gram:
         magnitude = sum(abs(values[codes.WEIGHT]) for values in numbers)
     else:
         longest = (
-            np.argsort(Factor(rows.filled, rows.sparse).squared_norms())[-32:]
+            np.argsort(FeatureMatrix(rows.filled, rows.sparse).squared_norms())[-32:]
             if rows.count > 32
             else np.arange(rows.count)
         )

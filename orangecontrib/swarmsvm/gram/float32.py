@@ -10,8 +10,8 @@ from ..base import codes
 from ..base.arrays import Array
 from ..base.codes import DRAFT_STRIP, TILE_ROWS
 from ..base.threads import in_ranges
-from .evaluator import Program, Rows
-from .gram import COSTLY, STORED_ROWS, Gram, combine_rows
+from ..kernels.evaluator import Program, Rows
+from .matrix import COSTLY, STORED_ROWS, Gram, combine_rows
 
 FEWEST_ROWS = 200
 WIDEST = 512  # features; past this, cached float64 rows are quicker
@@ -31,7 +31,7 @@ class LazyRows(NamedTuple):
     """A square matrix whose rows are computed when pair steps first read them."""
 
     store: Array
-    source: tuple[Array, ...]  # see `loops.draft.fetch`
+    source: tuple[Array, ...]  # see `loops.float32.fetch`
 
 
 class DraftGram(Gram):
@@ -49,7 +49,7 @@ class DraftGram(Gram):
 
     def _pack(self, index: Array) -> Array:
         panel = _aligned(_padded(len(index)) * self._points.shape[1])
-        loops.draft.pack(self._points, index, panel)
+        loops.float32.pack(self._points, index, panel)
         return panel
 
     @cached_property
@@ -71,7 +71,7 @@ class DraftGram(Gram):
         rows, scales = np.zeros(whole, np.int64), np.zeros(whole, np.float32)
         rows[: len(columns)], scales[: len(columns)] = self._index[columns], weights
         out = np.zeros(_padded(count))
-        add = partial(loops.draft.add_product, self._points, rows, scales, panel, out)
+        add = partial(loops.float32.add_product, self._points, rows, scales, panel, out)
         in_ranges(add, len(out), count * whole * self.cost, DRAFT_STRIP)
         return out[:count]
 

@@ -19,9 +19,9 @@ from AnyQt.QtWidgets import (
 from ... import kernels
 from ...base import limits
 from ...base.settings import Spec, specs
-from ...kernels import Kernel, Precomputed, Simple
+from ...kernels import BaseKernel, Kernel, Precomputed
 from ...kernels.algebra import KINDS, WEIGHT, factor_from_literal, sum_of
-from .forms import Form
+from ..common.forms import Form
 
 Row = dict[str, Any]
 PRESETS: dict[str, Kernel] = {
@@ -46,7 +46,7 @@ TIMES = Spec(
 )
 
 
-def _row(factor: Simple, weight: float = 1.0, times: bool = False) -> Row:
+def _row(factor: BaseKernel, weight: float = 1.0, times: bool = False) -> Row:
     literal = factor.literal()
     return {"weight": weight, "times": times} | {
         k: v for k, v in literal.items() if k not in ("matrix", "holds")
@@ -61,14 +61,14 @@ def rows_of(kernel: Kernel) -> list[Row]:
     ]
 
 
-def _factor(row: Row) -> Simple:
+def _factor(row: Row) -> BaseKernel:
     return factor_from_literal(
         {key: value for key, value in row.items() if key not in ("weight", "times")}
     )
 
 
 def kernel_of(rows: Sequence[Row], matrix: Precomputed | None) -> Kernel:
-    terms: list[tuple[float, list[Simple]]] = []
+    terms: list[tuple[float, list[BaseKernel]]] = []
     for row in rows:
         factor = _factor(row)
         if isinstance(factor, Precomputed) and matrix is not None:

@@ -28,7 +28,7 @@ IN_PRIMAL = (
 
 @stored("outcome")
 @dataclass(frozen=True)
-class Outcome:
+class FitSummary:
     """Over all pairs of classes: the worst status and violation, and the sums of the rest."""
 
     status: str
@@ -46,7 +46,7 @@ class Outcome:
     in_primal: bool = False  # a linear problem too ill-conditioned for the chosen solver
 
     @classmethod
-    def of(cls, solutions: Sequence[Solution], **facts: object) -> "Outcome":
+    def of(cls, solutions: Sequence[Solution], **facts: object) -> "FitSummary":
         certificates = [solution.certificate for solution in solutions]
         dual, gap = sum(c.dual for c in certificates), sum(c.gap for c in certificates)
         return cls(

@@ -6,8 +6,8 @@ import numpy as np
 from Orange.data import Domain, Table
 
 from ..kernels import Kernel
+from ..learners.base import Trained
 from ..search.options import CLASS_SCORES, REGRESSION_SCORES
-from .base import Trained
 from .tables import table_of
 
 SCORE_TITLES = CLASS_SCORES | REGRESSION_SCORES

@@ -6,7 +6,7 @@ from .. import loops
 from ..base import limits
 from ..base.arrays import Array
 from ..base.threads import in_ranges
-from .gram import Gram, combine_rows
+from .matrix import Gram, combine_rows
 
 
 class RowCache:

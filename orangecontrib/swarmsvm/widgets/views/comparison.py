@@ -12,7 +12,7 @@ from ...base.arrays import Array
 from ...evaluation import Comparison, Contender, Dataset, statistics
 from ...evaluation.comparison import COUNTS, LOWER_IS_BETTER
 from ...evaluation.experiment import CLASS_MEASURES, REGRESSION_MEASURES
-from .plots import Grid, Plot, colour, figure
+from ..common.plots import Grid, Plot, colour, figure
 
 WEIGHTS = ("weight_solved", "weight_accuracy", "weight_f1", "weight_mcc", "weight_time")
 FIGURES = ("Fit time", "Solver time", "Iterations", "Support vectors", "Dual value", "Gap")

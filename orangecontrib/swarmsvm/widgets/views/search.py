@@ -6,8 +6,8 @@ import numpy as np
 from AnyQt.QtCore import Qt
 from pyqtgraph import mkPen
 
-from ...learners.search_results import SCORE_TITLES, score_text
-from .plots import Grid, Plot, colour
+from ...presenters.search_results import SCORE_TITLES, score_text
+from ..common.plots import Grid, Plot, colour
 
 History = list[dict[str, Any]]
 MOST_DOTS = 1000

@@ -13,8 +13,8 @@ from ..base.arrays import Array
 from ..evaluation import Comparison, Contender, Dataset, Run
 from ..evaluation.comparison import COUNTS, solver_figures
 from ..evaluation.experiment import Fitted, shorter
-from .base import BaseLearner
-from .prepared import target_problem
+from ..learners.base import BaseLearner
+from ..learners.prepared import target_problem
 from .tables import table_of
 
 

@@ -9,7 +9,7 @@ from Orange.data.util import get_unique_names, get_unique_names_duplicates
 
 from ..base.arrays import Array
 from ..estimators.classes import class_pairs
-from .base import Trained
+from ..learners.base import Trained
 
 
 def table_of(name: str, columns: Mapping[str, Sequence[Any]], text: Sequence[str] = ()) -> Table:
@@ -38,7 +38,7 @@ def table_of(name: str, columns: Mapping[str, Sequence[Any]], text: Sequence[str
 
 def pair_names(trained: Trained) -> list[str]:
     model = trained.model
-    if not model.machine.classes:
+    if not model.predictor.classes:
         return [model.domain.class_var.name]
     names = [model.domain.class_var.values[c] for c in model.classes]
     pairs = zip(*class_pairs(len(names)), strict=True)
@@ -51,11 +51,11 @@ def support_vectors(trained: Trained) -> Table:
     rows = np.flatnonzero((alpha > 0) & (prepared.origins >= 0))
     shift, scale = model.target_units
     y: Array
-    if model.machine.classes:
+    if model.predictor.classes:
         y, second = np.searchsorted(model.classes, prepared.y[rows]), "Margin"
     else:
         y, second = (prepared.y[rows] - shift) / scale, "Residual"
-    margins = scale * model.machine.margins(prepared.X[rows], y) if len(rows) else np.zeros(0)
+    margins = scale * model.predictor.margins(prepared.X[rows], y) if len(rows) else np.zeros(0)
     table = trained.source[prepared.origins[rows]]
     for name, values in (("α", alpha[rows]), (second, margins)):
         variable = ContinuousVariable(get_unique_names(table.domain, name))
@@ -74,7 +74,7 @@ def convergence(trained: Trained) -> Table:
 
 def coefficients(trained: Trained) -> Table | None:
     """A linear model in the data's own units. Positive favours the first class of the pair."""
-    model, expansion = trained.model, trained.model.machine.members[0]
+    model, expansion = trained.model, trained.model.predictor.members[0]
     if not expansion.is_linear or expansion.kernel.views[0].knots:  # type: ignore[union-attr]
         return None
     (weights, intercepts), (shift, scale) = expansion.linear_form(), model.target_units

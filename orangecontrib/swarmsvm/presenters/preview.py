@@ -10,11 +10,11 @@ from sklearn.metrics.pairwise import euclidean_distances
 from ..base import limits
 from ..base.arrays import Array, spaced
 from ..estimators.training_set import TrainingSet
+from ..gram.computed import gram_of
+from ..gram.diagnosis import Diagnosis, induced_distances
 from ..kernels import Kernel, Linear, Precomputed
-from ..kernels.computed import gram_of
-from ..kernels.diagnosis import Diagnosis, induced_distances
 from ..kernels.fitted import FittedKernel
-from .prepared import Prepared
+from ..learners.prepared import Prepared
 
 SHOWN_ROWS = 500
 

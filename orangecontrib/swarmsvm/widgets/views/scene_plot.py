@@ -8,8 +8,8 @@ from AnyQt.QtCore import QRectF, Qt, Signal
 from AnyQt.QtGui import QColor
 
 from ...base.arrays import Array
-from ...learners.scene import GRID, Frame, Scene
-from .plots import Plot, colour
+from ...presenters.scene import GRID, Frame, Scene
+from ..common.plots import Plot, colour
 
 MOST_NAMED_CLASSES = 12
 

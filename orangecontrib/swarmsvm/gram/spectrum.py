@@ -17,7 +17,7 @@ from ..base.arrays import Array, spaced
 from ..base.linalg import Cholesky, eigh, plus_diagonal
 from ..base.monitor import checkpoint
 from .computed import LinearGram
-from .gram import Gram, ShiftedGram, StoredGram
+from .matrix import Gram, ShiftedGram, StoredGram
 
 REPAIRS = {
     "auto": "Choose by cross-validation",
@@ -34,7 +34,7 @@ def _unchanged(beta: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Treated:
+class RepairedGram:
     gram: Gram
     convex: bool
     coefficients: Callable[[Array], Array] = _unchanged  # from β to the original kernel's
@@ -69,21 +69,21 @@ class Spectrum:
     def _eigen(self) -> tuple[Array, Array]:
         return eigh(self.gram.dense())
 
-    def treat(self, repair: str) -> Treated:
+    def repair_by(self, repair: str) -> RepairedGram:
         gram, large = self.gram, self.gram.size > limits.FULL_SPECTRUM_ROWS
         if repair == "as-is":
-            return Treated(gram.for_reuse(), False)
+            return RepairedGram(gram.for_reuse(), False)
         if large and repair == "shift":
-            return Treated(ShiftedGram(gram.for_reuse(), max(-self._lowest(), 0) * 1.01), True)
+            return RepairedGram(ShiftedGram(gram.for_reuse(), max(-self._lowest(), 0) * 1.01), True)
         if large:
             return low_rank(gram, REPAIR_LANDMARKS, repair)
         values, vectors = self._eigen
         if repair == "shift":
-            return Treated(StoredGram(plus_diagonal(gram.dense(), max(-values[0], 0))), True)
+            return RepairedGram(StoredGram(plus_diagonal(gram.dense(), max(-values[0], 0))), True)
         negative = values < -1e-13 * np.abs(values).max()
         basis, times = vectors[:, negative], 1 + (repair == "flip")
         scaled = basis * np.sqrt(-times * values[negative])
-        return Treated(
+        return RepairedGram(
             StoredGram(gram.dense() + scaled @ scaled.T),
             True,
             lambda beta: beta - times * (basis @ (beta @ basis)),
@@ -98,7 +98,7 @@ class Spectrum:
         return float(eigsh(operator, 1, which="SA", v0=start, tol=1e-3)[0][0])
 
 
-def low_rank(gram: Gram, rank: int, repair: str = "clip") -> Treated:
+def low_rank(gram: Gram, rank: int, repair: str = "clip") -> RepairedGram:
     """Nyström's approximation K ≈ C·W⁺·Cᵀ on `rank` landmark rows, with its spectrum repaired.
 
     The model's coefficients fall on the landmarks alone.
@@ -133,4 +133,4 @@ def low_rank(gram: Gram, rank: int, repair: str = "clip") -> Treated:
         result[landmarks] = mapping @ (beta @ features)
         return result
 
-    return Treated(LinearGram.of(features), True, coefficients)
+    return RepairedGram(LinearGram.of(features), True, coefficients)

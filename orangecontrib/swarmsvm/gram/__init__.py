@@ -1,0 +1,1 @@
+"""Gram matrices: computed, cached or stored, and repaired where the kernel is indefinite."""

@@ -1,0 +1,1 @@
+"""What the widgets show and send, worked out without Qt."""

@@ -1,0 +1,1 @@
+"""Plots and editors that belong to one widget each."""
