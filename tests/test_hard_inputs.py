@@ -209,8 +209,11 @@ def test_very_wide_tables(learner):
     town = DiscreteVariable("town", [str(i) for i in range(5000)])
     data = table(X, y).add_column(town, np.arange(60.0) * 80)
     model = learner(data)
-    assert sp.issparse(model.predictor.members[0].vectors)
+    assert model.encoded(data).shape == (60, 64)  # only values that occur get a column
     assert np.mean(model(data) == y) > 0.8
+    X, y = blobs(300)
+    data = table(X, y).add_column(town, np.arange(300.0))
+    assert sp.issparse(learner.prepare(data).X)
 
 
 def test_new_data_in_another_shape(learner):

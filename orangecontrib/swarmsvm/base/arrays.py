@@ -1,5 +1,6 @@
 """Array types, and the few operations that differ between dense and sparse rows."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -82,6 +83,13 @@ def target_units(y: Array, weights: Array) -> tuple[float, float]:
     """The weighted mean and spread that bring a target to unit size; 1 for a constant's spread."""
     mean = np.average(y, weights=weights)
     return float(mean), float(np.sqrt(np.average((y - mean) ** 2, weights=weights))) or 1.0
+
+
+def weighted_quantiles(values: Array, weights: Array, shares: Sequence[float]) -> Array:
+    """The least values with these shares of the weight at or below them."""
+    order = np.argsort(values)
+    mass = np.cumsum(weights[order])
+    return values[order[np.searchsorted(mass, (np.array(shares) - 1e-10) * mass[-1])]]
 
 
 def column_range(X: Matrix) -> tuple[Array, Array]:

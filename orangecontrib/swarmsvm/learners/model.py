@@ -1,23 +1,27 @@
 """The Orange model. It holds its support vectors and no other training rows."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from Orange.base import Model
 from Orange.data import Domain, Table
+from Orange.util import dummy_callback
 
 from ..base.arrays import Array, Matrix
 from ..base.storage import Fields, migration, stored
 from ..estimators.predictor import Predictor
 from ..estimators.summary import FitSummary
-from .encoding import Encoding
+from .encoding import TableEncoding, schema_of
 
 
 @stored("orange/model")
 class SVMModel(Model):
     def __init__(
-        self, domain: Domain, original_domain: Domain, encoding: Encoding, predictor: Predictor,
-        classes: Array, target_units: tuple[float, float], outcome: FitSummary, name: str,
+        self, domain: Domain, original_domain: Domain, encoding: TableEncoding,
+        predictor: Predictor, classes: Array, target_units: tuple[float, float],
+        outcome: FitSummary, name: str,
     ) -> None:  # fmt: skip
         """The predictor knows the values `classes`. `target_units` are a shift and a scale."""
         super().__init__(domain, original_domain)
@@ -29,14 +33,22 @@ class SVMModel(Model):
         names = "domain", "original_domain", "encoding", "predictor", "classes", "target_units"
         return {name: getattr(self, name) for name in (*names, "outcome", "name")}
 
-    def encoded(self, data: Table) -> Matrix:
-        return self.encoding(self.data_to_model_domain(data).X, self.domain)
+    def data_to_model_domain(
+        self, data: Table, progress_callback: Callable[..., object] = dummy_callback
+    ) -> Table:
+        """The rows with this model's columns, and its numbering of their categories."""
+        data = super().data_to_model_domain(data, progress_callback)
+        # Orange calls domains equal, and converts nothing, even if their categories differ.
+        pairs = zip(data.domain.variables, self.domain.variables, strict=True)
+        if any(theirs.is_discrete and theirs.values != ours.values for theirs, ours in pairs):
+            return data.transform(self.domain)
+        return data
+
+    def encoded(self, data: Table, mark_gaps: bool = True) -> Matrix:
+        """The rows as the predictor reads them. Without `mark_gaps`, a gap is a typical value."""
+        return self.encoding(self.data_to_model_domain(data).X, self.domain, mark_gaps)
 
     def predict(self, X: Matrix) -> Any:
-        if X.shape[1] != len(self.domain.attributes):
-            raise ValueError(
-                f"The model needs {len(self.domain.attributes)} columns, not {X.shape[1]}."
-            )
         X, predictor = self.encoding(X, self.domain), self.predictor
         if not predictor.classes:
             shift, scale = self.target_units
@@ -55,4 +67,5 @@ class SVMModel(Model):
 @migration("orange/model", 2)
 def _with_predictor(fields: Fields) -> Fields:
     fields["predictor"] = fields.pop("machine")
+    fields["encoding"] = replace(fields["encoding"], schema=schema_of(fields["domain"]))
     return fields

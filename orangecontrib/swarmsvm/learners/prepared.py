@@ -9,8 +9,9 @@ from Orange.data.util import get_unique_names
 from Orange.preprocess.transformation import Normalizer
 
 from ..base.arrays import Array, Matrix, side_by_side
+from ..encoding import missing_values
 from ..kernels import Kernel, Precomputed
-from .encoding import Encoding, missing_values
+from .encoding import TableEncoding, schema_of
 
 
 def target_problem(domain: Domain) -> str | None:
@@ -53,7 +54,7 @@ def _matrix_rows(kernel: Any) -> Any:
 @dataclass(frozen=True, eq=False)
 class Prepared:
     domain: Domain
-    encoding: Encoding
+    encoding: TableEncoding
     X: Matrix
     y: Array
     weights: Array
@@ -89,7 +90,7 @@ class Prepared:
             X, y, weights, origins = X[kept], y[kept], weights[kept], origins[kept]
             notes.append(f"Rows left out for lack of a target value: {unlabelled:,}.")
         if gaps := missing_values(X):
-            notes.append(f"Missing values filled in with the mean or commonest value: {gaps:,}.")
+            notes.append(f"Missing values marked as such and filled in: {gaps:,}.")
         numeric = [a for a in domain.attributes if a.is_continuous]
         if scaling != "none" and numeric and all(map(_is_normalised, numeric)):
             scaling = "none"
@@ -100,9 +101,9 @@ class Prepared:
             if (origins < 0).any():
                 raise ValueError("The preprocessor made rows that are not in the kernel's matrix.")
             X = side_by_side([X, matrix_rows(source[origins])[:, None]])
-        encoding = Encoding.fit(X, domain, weights)
+        encoding = TableEncoding.fit(X, schema_of(domain), weights)
         y = y.astype(int) if domain.has_discrete_class else y
         return cls(domain, encoding, encoding(X, domain), y, weights, origins, scaling, notes)
 
     def kernel(self, kernel: Kernel) -> Kernel:
-        return self.encoding.locate(kernel, self.domain).scaled(self.scaling)
+        return self.encoding.locate(kernel).scaled(self.scaling)
