@@ -6,6 +6,9 @@ from scipy import optimize
 
 from orangecontrib.swarmsvm import minimize
 from orangecontrib.swarmsvm.optimizers import FUNCTIONS, METHODS
+from orangecontrib.swarmsvm.optimizers.population import Objective
+from orangecontrib.swarmsvm.optimizers.scouts import LocalScout
+from orangecontrib.swarmsvm.optimizers.swarm import PREDATOR_PREY, Swarm
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -27,10 +30,34 @@ def test_budget_box_and_seed(method, budget, seed, dimensions):
     assert len(seen) == result.nfev == budget
     assert ((np.array(box)[:, 0] <= seen) & (seen <= np.array(box)[:, 1])).all()
     assert result.fun == min(np.cos(3 * x).sum() for x in seen)
+    seen.clear()
     batched = minimize(
-        lambda X: np.cos(3 * X).sum(axis=1), box, method, budget, seed, vectorized=True
+        lambda X: [function(x) for x in X], box, method, budget, seed, vectorized=True
     )
-    np.testing.assert_array_equal(batched.x, result.x)
+    assert len(seen) == batched.nfev == budget
+    assert batched.fun == min(np.cos(3 * x).sum() for x in seen)
+    if method in ("de", "fsde"):  # the swarms follow a newer leader when valued one by one
+        np.testing.assert_array_equal(batched.x, result.x)
+
+
+@pytest.mark.parametrize(
+    ("method", "name", "bound"),
+    [("de", "sphere", 1e-15), ("hmrpso", "zakharov", 1e-6), ("sppo", "ellipsoid", 1e-7)],
+)
+def test_table_6_1(method, name, bound):
+    """The thesis has 6e-23, 5e-9 and 3e-9. Other readings of it give 845, 0.2 and 3e-4."""
+    assert minimize(FUNCTIONS[name].at, FUNCTIONS[name].bounds(40), method).fun < bound
+
+
+def test_the_gains_of_a_swarms_parts_add_up():
+    f, box = FUNCTIONS["rastrigin"], np.full(30, 5.0)
+    rng, scouts = np.random.default_rng(0), [LocalScout()]
+    swarm = Swarm(Objective(f, -box, box), 20, rng, PREDATOR_PREY, scouts, wave=1)
+    first = swarm.best_values.min()
+    for step in range(500):
+        swarm.step(step / 500)
+    assert set(swarm.gains) == {"flight", "predator", "local"} and min(swarm.gains.values()) > 0
+    assert sum(swarm.gains.values()) == pytest.approx(first - swarm.best_values.min())
 
 
 def test_the_predator_escapes_rastrigins_traps():

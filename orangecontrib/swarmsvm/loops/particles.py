@@ -35,9 +35,11 @@ def fly(
     fear: float,
     bounce: bool,
     counter: int,
+    scared: Array,
 ) -> int:
     """Move the particles `first` to `last`; after the swarm's last, also the predator (its position
-    and velocity), if there is `fear`. Returns the counter for the next random number.
+    and velocity), if there is `fear`. Sets `scared` for each particle that it moves, and returns
+    the counter for the next random number.
     """
     count, size = positions.shape
     leader = best_values.argmin()
@@ -49,6 +51,7 @@ def fly(
             to_leader = _uniform(counter + 2 * d + 1) * (target[d] - x[d])
             v[d] = inertia * v[d] + pull * (to_own + to_leader)
         counter += 2 * size
+        scared[i] = False
     # Frights are rare, so jump straight to the next coordinate that may have one.
     place = first * size - 1.0
     while fear > 0:
@@ -59,6 +62,7 @@ def fly(
         i, d = divmod(int(place), size)
         if _uniform(counter - 2) < math.exp(-abs(positions[i, d] - predator[0, d])):
             velocities[i, d] += (2 * _uniform(counter - 1) - 1) * (high[d] - low[d])
+            scared[i] = True
     for i in range(first, last):
         x, v = positions[i], velocities[i]
         for d in range(size):
@@ -82,6 +86,7 @@ def fly(
 
 @compiled
 def remember(positions: Array, values: Array, bests: Array, best_values: Array) -> None:
+    """Keep each position that is better than its member's best."""
     for i in range(len(values)):
         if values[i] < best_values[i]:
             best_values[i] = values[i]
@@ -146,6 +151,7 @@ def dual_parts(
 
 @compiled
 def project_each(alphas: Array, signs: Array, lower: Array, upper: Array) -> None:
+    """Move each row of `alphas` to the nearest point of the box with yᵀα = 0."""
     beta = np.empty(len(signs))
     for alpha in alphas:
         for k in range(len(signs)):

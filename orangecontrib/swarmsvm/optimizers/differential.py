@@ -6,6 +6,9 @@ from ..base.arrays import Array
 from .population import Population
 from .scouts import oppose
 
+WEIGHT = 0.5  # F, of the difference between two members
+CROSSOVER = 0.9
+
 
 def _others(population: Population, excluded: Array, count: int) -> Array:
     """For each excluded member, `count` different other members."""
@@ -15,14 +18,19 @@ def _others(population: Population, excluded: Array, count: int) -> Array:
 
 
 class DifferentialEvolution(Population):
-    """DE/rand/1/bin with F = 0.5 and a crossover rate of 0.9."""
+    """DE/rand/1/bin, but the difference is between two members' last trials, as in algorithm 5.9.
+
+    Algorithm 5.8 prints their bests. With those, 20 members lose their spread in 40 dimensions, and
+    table 6.1 is missed by many orders of magnitude.
+    """
 
     def _move(self, progress: float) -> None:
         size, dimensions = self.bests.shape
-        base, first, second = self.bests[_others(self, np.arange(size), 3)]
-        crossed = self.rng.random((size, dimensions)) < 0.9
+        base, first, second = _others(self, np.arange(size), 3)
+        mutants = self.bests[base] + WEIGHT * (self.positions[first] - self.positions[second])
+        crossed = self.rng.random((size, dimensions)) < CROSSOVER
         crossed[np.arange(size), self.rng.integers(dimensions, size=size)] = True
-        self.visit(self.clip(np.where(crossed, base + 0.5 * (first - second), self.bests)))
+        self.visit(self.clip(np.where(crossed, mutants, self.bests)))
 
 
 class FreeSearch(Population):
@@ -33,6 +41,7 @@ class FreeSearch(Population):
         values = np.clip(self.best_values, -1e300, 1e300)
         spread = np.ptp(values)
         quality = (values.max() - values) / (spread or 1.0)
+        # Each member senses those above its own random level of quality, and picks one of them.
         sensed = quality >= rng.random((size, 1))
         attractors = (sensed * rng.random((size, size))).argmax(axis=1)
         first, second = self.positions[_others(self, attractors, 2)]

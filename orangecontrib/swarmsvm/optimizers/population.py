@@ -20,14 +20,21 @@ class Objective:
         self.evaluations += len(points)
         return self._function(points)
 
+    def value(self, point: Array) -> float:
+        """As `values`, for one point."""
+        return float(self.values(point[None])[0])
+
     def nudge(self, point: Array, value: float, coordinate: int, to: float) -> float:
         """Set one coordinate of `point`, whose value was `value`, and return its new value."""
         point[coordinate] = to
-        return float(self.values(point[None])[0])
+        return self.value(point)
 
 
 class Population:
-    """Each member has a position and remembers its best one."""
+    """Each member has a position and remembers its best one.
+
+    The first members begin at the rows of `start`, if it is given, and the rest anywhere.
+    """
 
     def __init__(
         self, objective: Objective, size: int, rng: np.random.Generator, start: Array | None = None
@@ -43,10 +50,12 @@ class Population:
         self.marks: dict[str, Array] = {}  # the predator, and each scout's last try
 
     def anywhere(self, count: int) -> Array:
+        """`count` points drawn uniformly from the box."""
         return self.low + self.rng.random((count, len(self.low))) * (self.high - self.low)
 
     @property
     def leader(self) -> int:
+        """The member with the best remembered position."""
         return int(self.best_values.argmin())
 
     def step(self, progress: float) -> None:
@@ -60,9 +69,17 @@ class Population:
     def visit(self, positions: Array) -> Array:
         """Move the members there, value them, and keep each one's best."""
         self.positions = positions
-        return self.evaluate(slice(None))
+        return self._value_batch(slice(None))
 
-    def evaluate(self, members: slice) -> Array:
+    def evaluate(self, first: int, last: int) -> None:
+        """Value the members from `first` up to `last` where they are, and keep each one's best."""
+        if last == first + 1:  # a batch of one would cost more than many a function
+            position = self.positions[first]
+            self.offer(first, position, self.objective.value(position))
+        else:
+            self._value_batch(slice(first, last))
+
+    def _value_batch(self, members: slice) -> Array:
         positions = self.positions[members]
         values = self.objective.values(positions)
         loops.particles.remember(positions, values, self.bests[members], self.best_values[members])
@@ -76,4 +93,5 @@ class Population:
         return better
 
     def clip(self, points: Array) -> Array:
+        """The nearest points in the box."""
         return np.minimum(np.maximum(points, self.low), self.high)

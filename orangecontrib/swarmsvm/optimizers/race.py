@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy.optimize import OptimizeResult
@@ -24,62 +23,61 @@ def relief(function: Landscape, size: int = 200) -> Array:
 
 
 def flight(
-    function: Landscape, iterations: int, particles: int, **options: Any
-) -> list[OptimizeResult]:
+    function: Landscape, iterations: int, method: str, particles: int, seed: int,
+    scouts: Sequence[str], predator: bool,
+) -> list[OptimizeResult]:  # fmt: skip
     """Each iteration of a run in two dimensions."""
     frames: list[OptimizeResult] = []
-    budget = (iterations + 1) * particles
     minimize(
-        function,
+        function.at,
         function.bounds(2),
-        max_evaluations=budget,
+        method,
+        (iterations + 1) * particles,
+        seed,
         particles=particles,
-        vectorized=True,
+        scouts=scouts,
+        predator=predator,
         callback=frames.append,
-        **options,
     )
     return frames
 
 
 @dataclass(frozen=True, eq=False)
 class Race:
+    """The best value that each run had found after each number of `evaluations`."""
+
     evaluations: Array
     best_values: dict[str, Array]  # for each method, runs × evaluations
 
 
-def _curve(function: Landscape, dimensions: int, marks: Array, **options: Any) -> Array:
-    """The best value after each of `marks` evaluations."""
-    values: list[Array] = []
+def convergence(
+    function: Landscape, dimensions: int, marks: Array, method: str, seed: int, particles: int = 20,
+    scouts: Sequence[str] | None = None,
+) -> Array:  # fmt: skip
+    """The best value of one run after each of `marks` evaluations."""
+    values: list[float] = []
 
-    def recorded(points: Array) -> Array:
-        values.append(function(points))
+    def recorded(point: Array) -> float:
+        values.append(function.at(point))
         return values[-1]
 
-    minimize(
-        recorded,
-        function.bounds(dimensions),
-        max_evaluations=int(marks[-1]),
-        vectorized=True,
-        **options,
-    )
-    return np.minimum.accumulate(np.concatenate(values))[marks - 1]
+    box = function.bounds(dimensions)
+    minimize(recorded, box, method, int(marks[-1]), seed, particles=particles, scouts=scouts)
+    return np.minimum.accumulate(values)[marks - 1]
 
 
 def race(
     function: Landscape, methods: Sequence[str], dimensions: int, evaluations: int, runs: int,
     particles: int, seed: int,
 ) -> Race:  # fmt: skip
-    marks = np.unique(
-        np.linspace(min(particles, evaluations), evaluations, CHECKPOINTS).astype(int)
-    )
+    """Run each method `runs` times, with the same seeds and the same budget."""
+    first = min(particles, evaluations)
+    marks = np.unique(np.linspace(first, evaluations, CHECKPOINTS).astype(int))
     curves: dict[str, list[Array]] = {method: [] for method in methods}
     watcher = monitor.current()
     for run in range(runs):
         for place, method in enumerate(methods, 1):
-            curves[method].append(
-                _curve(
-                    function, dimensions, marks, method=method, particles=particles, seed=seed + run
-                )
-            )
+            curve = convergence(function, dimensions, marks, method, seed + run, particles)
+            curves[method].append(curve)
             watcher.on_progress((run + place / len(methods)) / runs)
     return Race(marks, {method: np.array(found) for method, found in curves.items()})

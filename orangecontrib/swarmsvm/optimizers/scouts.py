@@ -5,6 +5,11 @@ import numpy as np
 from ..base.arrays import Array
 from .population import Population
 
+# The one-fifth rule: a step doubles if more than a fifth of its tries succeed, and halves if fewer.
+REVIEW_TRIES = 100
+FIRST_STEP = 0.1  # of the box's reach
+UPPER_BOUND_CHANCE = 0.2  # about the share of an SVM's variables that end on C
+
 
 class Scout:
     """Holds the state of one run."""
@@ -33,7 +38,7 @@ class LocalScout(Scout):
     """The best particle takes a Gaussian step in one coordinate, sized by the one-fifth rule."""
 
     name = "local"
-    _share = 0.1  # of the box's reach
+    _share = FIRST_STEP
     _successes = 0
 
     def explore(self, swarm: Population) -> Array:
@@ -43,9 +48,8 @@ class LocalScout(Scout):
         to = swarm.bests[leader, d] + self._share * reach * swarm.rng.standard_normal()
         point, better = self._nudge(swarm, leader, d, min(max(to, low), high))
         self._successes += better
-        if (swarm.iteration + 1) % 100 == 0:
-            if self._successes != 20:
-                self._share *= 2.0 if self._successes > 20 else 0.5
+        if (swarm.iteration + 1) % REVIEW_TRIES == 0:
+            self._share *= 2.0 ** np.sign(self._successes - REVIEW_TRIES // 5)
             self._successes = 0
         return point
 
@@ -60,9 +64,10 @@ class OppositionScout(Scout):
 
 
 def oppose(population: Population, mirror: Array) -> Array:
+    """The worst member tries `mirror` less a random part of its best. Returns that point."""
     worst = int(np.argmax(population.best_values))
     point = population.clip(mirror - population.rng.random(len(mirror)) * population.bests[worst])
-    population.offer(worst, point, population.objective.values(point[None])[0])
+    population.offer(worst, point, population.objective.value(point))
     return point
 
 
@@ -73,7 +78,7 @@ class BoundaryScout(Scout):
 
     def explore(self, swarm: Population) -> Array:
         second, d = swarm.best_values.argsort()[1], self._coordinate(swarm)
-        bound = swarm.high if swarm.rng.random() < 0.2 else swarm.low
+        bound = swarm.high if swarm.rng.random() < UPPER_BOUND_CHANCE else swarm.low
         return self._nudge(swarm, second, d, bound[d])[0]
 
 

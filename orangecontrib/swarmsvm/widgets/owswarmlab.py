@@ -1,12 +1,15 @@
+"""Swarm Lab: the optimisers on test functions, one run to watch or many to compare."""
+
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.widget import Output
+from scipy.optimize import OptimizeResult
 
+from ..base.arrays import Array
 from ..base.settings import SEED, Spec
 from ..optimizers import FUNCTIONS, METHODS
 from ..optimizers.minimize import EVALUATIONS, METHOD, PARTICLES
@@ -44,9 +47,17 @@ WATCH = {
     ),
     "scout_boundary": Spec(False, "Boundary scout", "The second best tries a wall of the box."),
 }
+IDEAS = {
+    "sppo": "The predator-prey swarm, with two scouts that try moves of their own.",
+    "ppo": "A particle swarm with a predator, which now and then scares a particle away.",
+    "pso": "Each particle is drawn to its own best position and to the leader's.",
+    "hmrpso": "Particles jump about between their best and the leader's; those that rest mutate.",
+    "de": "Each member tries a third's position plus the difference between two others.",
+    "fsde": "Each member searches near a good member at first, and later near its own best.",
+}
 RACE = {
     **{
-        f"race_{name}": Spec(name in ("sppo", "pso", "de"), name.upper(), title)
+        f"race_{name}": Spec(name in ("sppo", "pso", "de"), title, IDEAS[name])
         for name, title in METHODS.items()
     },
     "dimensions": Spec(10, "Dimensions", "The thesis uses 40.", 2, 100, True),
@@ -66,6 +77,8 @@ MARKS = {
 
 
 class OWSwarmLab(SwarmWidget):
+    """Needs no input: it runs again whenever a setting changes."""
+
     name = "Swarm Lab"
     description = "Watch a swarm search a landscape, or race several optimisers."
     icon = icon("swarm-lab")
@@ -82,8 +95,8 @@ class OWSwarmLab(SwarmWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.frames: list[Any] = []
-        self._marks: dict[str, Any] = {}
+        self.frames: list[OptimizeResult] = []
+        self._marks: dict[str, pg.ScatterPlotItem] = {}
         self.form = self.add_form(gui.vBox(self.controlArea, True), self.OPTIONS, self.restart)
         self.controlArea.layout().addStretch()
         self.buttonsArea.layout().addWidget(self.stop_button)
@@ -106,6 +119,7 @@ class OWSwarmLab(SwarmWidget):
         return set(RACE) | {"sppo": set(), "ppo": scouts}.get(self.method, scouts | {"predator"})
 
     def restart(self) -> None:
+        """Show the controls of the current mode, and start its run."""
         self.form.hide_rows(self._irrelevant())
         self.player.setVisible(self.mode == "watch")
         self.grid.setVisible(self.mode == "race")
@@ -122,10 +136,14 @@ class OWSwarmLab(SwarmWidget):
         else:
             self.sentence.setText("Tick at least one optimiser.")
 
-    def show_result(self, result: Any) -> None:
+    def show_result(self, result: Race | tuple[Array, list[OptimizeResult]]) -> None:
         if isinstance(result, Race):
-            return self._show_race(result)
-        heights, self.frames = result
+            self._show_race(result)
+        else:
+            heights, self.frames = result
+            self._show_landscape(heights)
+
+    def _show_landscape(self, heights: Array) -> None:
         function = FUNCTIONS[self.function]
         low, width = function.low, function.high - function.low
         self.plot.begin("x₁", "x₂")
@@ -139,9 +157,10 @@ class OWSwarmLab(SwarmWidget):
                 symbol=symbol, brush=tone, pen="#333333", size=size
             )
             self.plot.addItem(marks)
-            self.plot.name_in_legend(marks, name.capitalize() + " scout" * (name in SCOUTS))
+            label = f"{name} scout" if name in SCOUTS else name
+            self.plot.name_in_legend(marks, label.capitalize())
         self.player.load(len(self.frames), 0)
-        return self._show_frame(0)
+        self._show_frame(0)
 
     def _show_frame(self, number: int) -> None:
         frame = self.frames[number]
