@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from AnyQt.QtCore import QSize
-from AnyQt.QtWidgets import QPushButton
+from AnyQt.QtCore import QEvent, QObject, QSize
+from AnyQt.QtWidgets import QPushButton, QScrollArea
 from Orange.widgets.settings import Setting
 from Orange.widgets.utils.concurrent import ConcurrentWidgetMixin, TaskState
 from Orange.widgets.widget import Msg, OWWidget
@@ -29,6 +29,15 @@ PREPARING = "Preparing… The first run after installing takes a few seconds."
 @summarize.register
 def _summarize_kernel(kernel: Kernel) -> PartialSummary:
     return PartialSummary("k", html.escape(str(kernel)))
+
+
+class _KeepWide(QObject):
+    """Tells the panel's scroll area when its controls need more width; left alone, it clips."""
+
+    def eventFilter(self, controls: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.LayoutRequest:
+            self.parent().updateGeometry()
+        return False
 
 
 class SwarmWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ignore[call-arg]
@@ -57,6 +66,7 @@ class SwarmWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
 
     @classmethod
     def options(cls) -> dict[str, Spec]:
+        """The declared settings, by name."""
         return cls.OPTIONS
 
     @classmethod
@@ -77,6 +87,8 @@ class SwarmWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
         ConcurrentWidgetMixin.__init__(self)
         super().__init__()
         self.stop_button.clicked.connect(lambda: self.stop())
+        scroll_area = self.left_side.findChild(QScrollArea)
+        self.controlArea.installEventFilter(_KeepWide(scroll_area))
         # Left alone, Qt would open the window at no more than two thirds of the screen.
         self.resize(self.sizeHint().boundedTo(self.screen().availableSize() * 0.92))
         if self.from_newer_version:
@@ -91,9 +103,11 @@ class SwarmWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
         return QSize(*self.SIZE)
 
     def values(self, names: Iterable[str] | None = None) -> dict[str, Any]:
+        """The present values of the named settings, or of all."""
         return {name: getattr(self, name) for name in (self.options() if names is None else names)}
 
     def add_form(self, box: Any, names: Iterable[str], on_change: Callable[[], None]) -> Form:
+        """Add controls for the named settings to `box`; an edit is saved, then `on_change` runs."""
         options = self.options()
         form = Form({name: options[name] for name in names}, self.values())
 
@@ -137,9 +151,8 @@ class SwarmWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
                 return work()
 
         self.start(task)
-        self.task.watcher.done.connect(
-            self.task.deleteLater
-        )  # Orange would keep it, and its result
+        # Orange would keep the task, and its result.
+        self.task.watcher.done.connect(self.task.deleteLater)
         self.stop_button.setEnabled(True)
         if solver and not is_warm(solver):
             self.sentence.setText(PREPARING)
@@ -156,6 +169,7 @@ class SwarmWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
         self.show_result(result)
 
     def show_result(self, result: Any) -> None:
+        """Show and send what the work given to `run` returned."""
         raise NotImplementedError
 
     def clear_result(self) -> None:
@@ -171,6 +185,7 @@ class SwarmWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
         )
 
     def reset(self, sentence: str = "") -> None:
+        """Cancel any work, and clear the messages, the views and the outputs."""
         self.cancel()
         self.stop_button.setEnabled(False)
         for message in (self.Error.failed, self.Warning.caution, self.Information.notes):
@@ -179,24 +194,29 @@ class SwarmWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
         self.sentence.setText(sentence)
 
     def refuse(self, error: Exception | str) -> None:
+        """Clear everything, and show why there is no result."""
         self.reset()
         self.Error.failed(str(error))
 
     def stop(self) -> None:
+        """What the Stop button does."""
         self.reset("Stopped.")
 
     def tell(self, notes: Iterable[str] = (), caution: str = "") -> None:
+        """Replace the notes and the warning in the status bar."""
         text = "\n".join(notes)
         self.Information.notes(text, shown=bool(text))
         self.Warning.caution(caution, shown=bool(caution))
 
     def report_options(self, names: Iterable[str], title: str = "Settings") -> None:
+        """Report the named settings as their controls show them."""
         options = self.options()
         self.report_text(
             title, {options[name].label: options[name].text(getattr(self, name)) for name in names}
         )
 
     def report_text(self, title: str, items: dict[str, Any]) -> None:
+        """Report names and values as text, never as markup."""
         self.report_items(
             title, [(html.escape(key), html.escape(str(value))) for key, value in items.items()]
         )

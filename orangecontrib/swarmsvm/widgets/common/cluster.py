@@ -1,12 +1,14 @@
 """The Dask scheduler's address. It is the user's preference, and never part of a workflow."""
 
-from AnyQt.QtCore import QSettings
-from AnyQt.QtWidgets import QInputDialog, QPushButton, QWidget
+from AnyQt.QtCore import QSettings, Qt
+from AnyQt.QtGui import QShowEvent
+from AnyQt.QtWidgets import QInputDialog, QLabel, QWidget
 
 _KEY = "swarmsvm/dask-scheduler"
 
 
 def scheduler_address() -> str:
+    """Empty if the work runs on this computer."""
     return str(QSettings().value(_KEY, "", type=str))
 
 
@@ -14,18 +16,32 @@ def set_scheduler_address(address: str) -> None:
     QSettings().setValue(_KEY, address.strip())
 
 
-def cluster_button(parent: QWidget) -> QPushButton:
-    button = QPushButton(autoDefault=False)
-    button.setToolTip(
-        "Where the work runs. The address is kept on this computer, not in the workflow."
-    )
+def cluster_button(parent: QWidget) -> QWidget:
+    """A line that says where the work runs, with a link to change that."""
+    return _WhereItRuns(parent)
 
-    def show() -> None:
-        button.setText("Runs on a cluster…" if scheduler_address() else "Runs on this computer…")
 
-    def ask() -> None:
+class _WhereItRuns(QLabel):
+    """A link, since a button of this name would be taken for the one that starts the work."""
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setToolTip("The cluster's address is kept on this computer, not in the workflow.")
+        self.setTextInteractionFlags(Qt.LinksAccessibleByMouse | Qt.LinksAccessibleByKeyboard)
+        self.linkActivated.connect(lambda _: self._ask())
+        self._show_place()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._show_place()  # another widget may have changed it
+        super().showEvent(event)
+
+    def _show_place(self) -> None:
+        place = "a cluster" if scheduler_address() else "this computer"
+        self.setText(f'Works on {place}. <a href="change">Change…</a>')
+
+    def _ask(self) -> None:
         address, accepted = QInputDialog.getText(
-            parent,
+            self,
             "Dask cluster",
             "The scheduler's address, such as tcp://host:8786. Your data will be sent there.\n"
             "Leave it empty to work on this computer.",
@@ -33,9 +49,4 @@ def cluster_button(parent: QWidget) -> QPushButton:
         )
         if accepted:
             set_scheduler_address(address)
-        show()
-
-    button.clicked.connect(ask)
-    button.showEvent = lambda _: show()
-    show()
-    return button
+        self._show_place()

@@ -165,14 +165,11 @@ class Form(QWidget):
         # Qt 5 can't hide a form's row, so the rows are taken out and the visible ones put back.
         while self._form.rowCount():
             self._form.takeRow(0)
-        opened, shown = (
-            self.more.isChecked(),
-            [name for name in self._rows if name not in self.irrelevant],
-        )
+        opened = self.more.isChecked()
         self.more.setArrowType(Qt.DownArrow if opened else Qt.RightArrow)
-        basic, folded = (
-            [n for n in shown if (n in self._folded) == side] for side in (False, True)
-        )
+        shown = [name for name in self._rows if name not in self.irrelevant]
+        basic = [name for name in shown if name not in self._folded]
+        folded = [name for name in shown if name in self._folded]
         for name, label in self._rows.items():
             for widget in (label, self.controls[name]):
                 widget.setVisible(name in basic or (opened and name in folded))

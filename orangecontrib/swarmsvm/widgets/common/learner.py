@@ -3,6 +3,7 @@
 from typing import Any
 
 from Orange.data import Table
+from Orange.widgets import gui
 from Orange.widgets.utils.owlearnerwidget import OWBaseLearner
 from Orange.widgets.widget import Input, Output
 
@@ -13,6 +14,8 @@ NO_DATA = "Connect Data to train a model here. The Learner output works without 
 
 
 class LearnerWidget(SwarmWidget, OWBaseLearner, openclass=True):
+    """A subclass adds its controls in `add_main_layout`, and starts its work in `train`."""
+
     want_main_area = True
     resizing_enabled = True
 
@@ -47,6 +50,7 @@ class LearnerWidget(SwarmWidget, OWBaseLearner, openclass=True):
         super().handleNewSignals()
 
     def update_controls(self) -> None:
+        """Show the settings that apply to the present inputs, and hide the rest."""
         raise NotImplementedError
 
     def option_changed(self) -> None:
@@ -56,7 +60,20 @@ class LearnerWidget(SwarmWidget, OWBaseLearner, openclass=True):
     def add_bottom_buttons(self) -> None:
         self.controlArea.layout().addStretch()
         self.buttonsArea.layout().addWidget(self.stop_button)
-        super().add_bottom_buttons()
+        self.apply_button = gui.auto_apply(self.buttonsArea, self, commit=self.commit)
+
+    # OWBaseLearner counts on `auto_apply` to patch in the next two methods, which it does only for
+    # an undecorated commit, and with a warning.
+    def apply(self) -> None:
+        """Train now, or when Apply is pressed if the user has switched the automatic way off."""
+        self.commit.deferred()
+
+    def unconditional_apply(self) -> None:
+        super().apply()
+
+    @gui.deferred
+    def commit(self) -> None:
+        self.unconditional_apply()
 
     def update_learner(self) -> None:
         try:
@@ -74,6 +91,7 @@ class LearnerWidget(SwarmWidget, OWBaseLearner, openclass=True):
             self.train(self.learner.changed(), self.data)
 
     def train(self, learner: Any, data: Table) -> None:
+        """Start training in the background, with `run`. The learner is a copy."""
         raise NotImplementedError
 
     def clear_result(self) -> None:
@@ -89,6 +107,7 @@ class LearnerWidget(SwarmWidget, OWBaseLearner, openclass=True):
                 output.send(results.get(name))
 
     def report_training(self, shown: list[str]) -> None:
+        """Report the name, the data, the settings that are `shown` and the sentence."""
         facts = {"Name": self.effective_learner_name(), "Kernel input": self.given_kernel}
         if self.data is not None:
             facts["Data"] = (

@@ -11,7 +11,9 @@ from AnyQt.QtGui import QColor, QPalette, QStandardItem, QStandardItemModel
 from AnyQt.QtWidgets import QTableView
 from Orange.widgets.visualize.utils.plotutils import PlotWidget
 
+from ...base import wording
 from ...base.arrays import Array
+from .axes import PlainAxis
 
 # Mid tones, which read on light and dark backgrounds.
 COLOURS = (
@@ -40,34 +42,34 @@ def pen(number: int) -> Any:
     return pg.mkPen(colour(number), width=2, style=DASHES[number // len(COLOURS) % len(DASHES)])
 
 
-def _log_labels(values: Sequence[float], *_: Any) -> list[str]:
-    """Only powers of ten, unless the axis is too short to hold two."""
-    leading = [round(10.0 ** ((v + 1e-9) % 1)) for v in values]
-    shown = (1,) if leading.count(1) > 1 else (1, 2, 5)
-    pairs = zip(values, leading, strict=True)
-    return [f"{10.0 ** min(v, 300):g}" if digit in shown else "" for v, digit in pairs]
+class _Legend(pg.LegendItem):
+    """Stays in its cell of the plot's layout. pyqtgraph's floats, and jumps to the corner."""
+
+    def updateSize(self) -> None:
+        self.updateGeometry()
+
+    def mouseDragEvent(self, event: Any) -> None:
+        event.ignore()
 
 
 class Plot(PlotWidget):
+    """A still picture. In its methods, `number` picks a series' colour, dashes and symbol."""
+
     def __init__(self, **options: Any) -> None:
-        super().__init__(enableMenu=False, **options)
+        axes = {side: PlainAxis(side) for side in ("left", "bottom")}
+        super().__init__(enableMenu=False, axisItems=axes, **options)
         self.setMouseEnabled(False, False)
         self.hideButtons()
         self.setMinimumSize(220, 150)
         self.setAntialiasing(True)
         self.plotItem.setContentsMargins(4, 6, 12, 4)
-        self.legend = pg.LegendItem(verSpacing=-4)
-        self.legend.mouseDragEvent = lambda event: event.ignore()
-        self.plotItem.layout.addItem(
-            self.legend, 2, 3, Qt.AlignTop
-        )  # beside the plot, never over it
-        for side in ("left", "bottom"):
-            self.getAxis(side).enableAutoSIPrefix(False)
-            self.getAxis(side).logTickStrings = _log_labels
+        self.legend = _Legend(verSpacing=-4)
+        self.plotItem.layout.addItem(self.legend, 2, 3, Qt.AlignTop)  # beside the plot, not over it
         self.begin("", "")
 
     @property
     def ink(self) -> QColor:
+        """The theme's colour for text."""
         return self.palette().color(QPalette.Text)
 
     def begin(
@@ -92,6 +94,7 @@ class Plot(PlotWidget):
         if name:
             self.legend.addItem(item, html.escape(name if len(name) <= 34 else name[:33] + "…"))
             self.legend.setMaximumSize(10_000, 21 * len(self.legend.items) + 14)
+            self.plotItem.layout.activate()  # a report may draw it before the event loop has run
 
     def line(self, x: Any, y: Any, number: int = 0, name: str = "", **style: Any) -> Any:
         item = self.plot(
@@ -179,4 +182,4 @@ class Grid(QTableView):
 
 def figure(value: Any) -> str:
     """Three significant digits, without an exponent for everyday sizes."""
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.3g}"
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else wording.number(value, 3)
