@@ -2,17 +2,22 @@
 
 import base64
 import pickle
+import textwrap
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
 import canvas
 
-LEFT, TOP, ACROSS, DOWN = 90, 150, 175, 100
+# On a laptop of 1366 × 768, Orange opens with about 610 × 490 pixels of canvas. This grid fits.
+LEFT, TOP, ACROSS, DOWN = 65, 170, 118, 85
+LAST_COLUMN, LAST_ROW = 4, 3
+NOTES_BOX = (4, 0, 595, 125)
+LETTERS_A_LINE, MOST_LINES = 88, 8
 
 
 class Sheet:
-    """Nodes sit on a grid, with notes in columns above them."""
+    """Nodes sit on a grid, under numbered notes. Methods that add a node return its id."""
 
     def __init__(self, title: str, description: str) -> None:
         self.root = ElementTree.Element(
@@ -28,6 +33,9 @@ class Sheet:
         return number
 
     def node(self, widget: str, column: float, row: float, title: str = "", **settings: Any) -> str:
+        """Add a widget, by its name in the toolbox. The column and the row may be fractions."""
+        if not (0 <= column <= LAST_COLUMN and 0 <= row <= LAST_ROW):
+            raise ValueError(f"{title or widget} lies outside Orange's default window.")
         found = next(w for w in canvas.registry().widgets() if w.name == widget)
         number = self._add(
             "nodes",
@@ -37,7 +45,7 @@ class Sheet:
             title=title or widget,
             project_name=found.project_name,
             version="",
-            position=str((LEFT + column * ACROSS, TOP + row * DOWN)),
+            position=str((round(LEFT + column * ACROSS), round(TOP + row * DOWN))),
         )
         if "recent_paths" in settings:  # the one pickled type that Orange opens without asking
             text = base64.encodebytes(pickle.dumps(settings, 4)).decode()
@@ -54,14 +62,16 @@ class Sheet:
         return number
 
     def file(self, name: str, column: float, row: float) -> str:
+        """Add a File widget on one of the tables that ship with Orange."""
         from orangewidget.utils.filedialogs import RecentPath
 
         path = RecentPath("", "sample-datasets", f"{name}.tab")
-        return self.node("File", column, row, f"File: {name}", recent_paths=[path])
+        return self.node("File", column, row, name, recent_paths=[path])
 
     def link(
         self, sources: str | list[str], sinks: str | list[str], output: str = "Data", into: str = ""
     ) -> None:
+        """Join each source's `output` to each sink's input `into`, by default of the same name."""
         for source in [sources] if isinstance(sources, str) else sources:
             for sink in [sinks] if isinstance(sinks, str) else sinks:
                 channels = {"source_channel": output, "sink_channel": into or output}
@@ -75,26 +85,23 @@ class Sheet:
                 )
 
     def notes(self, *texts: str) -> None:
-        width = 800 // len(texts)
-        for place, text in enumerate(texts):
-            box = str((20 + place * width, 0, width - 15, 110))
-            self._add(
-                "annotations",
-                "text",
-                f"{place + 1}. {text}",
-                type="text/plain",
-                rect=box,
-                **{"font-size": "13"},
-            )
+        """Write the numbered steps across the top."""
+        steps = [f"{number}. {text}" for number, text in enumerate(texts, 1)]
+        if sum(len(textwrap.wrap(step, LETTERS_A_LINE)) for step in steps) > MOST_LINES:
+            raise ValueError(f"The notes of '{self.root.get('title')}' would cover its widgets.")
+        look = {"type": "text/plain", "rect": str(NOTES_BOX), "font-size": "12"}
+        self._add("annotations", "text", "\n".join(steps), **look)
 
     def score(
         self, data: str, learners: list[str], column: float, row: float, confusion: bool = True
     ) -> None:
+        """Add Test and Score for the learners, with a Confusion Matrix to its right."""
         test = self.node("Test and Score", column, row)
         self.link(data, test)
         self.link(learners, test, "Learner")
         if confusion:
-            self.link(test, self.node("Confusion Matrix", column + 1, row), "Evaluation Results")
+            matrix = self.node("Confusion Matrix", min(column + 1.4, LAST_COLUMN), row)
+            self.link(test, matrix, "Evaluation Results")
 
     def save(self, path: Path) -> None:
         ElementTree.indent(self.root, "\t")
