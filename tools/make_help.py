@@ -1,4 +1,8 @@
-"""Writes the pages that F1 opens, from docs/widgets.md and each widget's declared settings."""
+"""Writes the pages that F1 opens, from the manual's Markdown and each widget's declared settings.
+
+A widget's text is docs/widgets/NAME.md. There, a line that is only a link into shared/ stands for
+that file's text. make_screenshots.py numbers the controls as its "Controls" list does.
+"""
 
 import html
 import re
@@ -10,6 +14,7 @@ from markdown_it import MarkdownIt
 
 DOCS = Path(__file__).parent.parent / "docs"
 FOLDER = DOCS / "help"
+GENERAL = {"manual": "From a spreadsheet to predictions", "glossary": "Glossary"}
 STYLE = (
     "body{font-family:sans-serif;max-width:52em;margin:1em auto;padding:0 1em;line-height:1.45}"
     "img{max-width:100%;border:1px solid #bbb}"
@@ -21,62 +26,79 @@ def slug(name: str) -> str:
     return name.lower().replace(" ", "-")
 
 
-def _page(title: str, body: str) -> str:
-    head = f'<meta charset="utf-8"/><title>{title}</title><style>{STYLE}</style>'
-    return f"<!DOCTYPE html>\n<html><head>{head}</head><body>\n{body}</body></html>\n"
+def widgets() -> dict[str, Any]:
+    """The add-on's widget classes by name, in the toolbox's order."""
+    from orangecanvas.utils import name_lookup
+
+    return {w.name: name_lookup(w.qualified_name) for w in canvas.registry().widgets("Swarm SVM")}
+
+
+def text_of(name: str) -> str:
+    """A widget's Markdown, with the shared parts written out."""
+    folder = DOCS / "widgets"
+    return re.sub(
+        r"^\[.+\]\((shared/.+\.md)\)$",
+        lambda link: (folder / link[1]).read_text(encoding="utf-8"),
+        (folder / f"{slug(name)}.md").read_text(encoding="utf-8"),
+        flags=re.M,
+    )
+
+
+def section(text: str, heading: str) -> str:
+    """What stands under a second-level heading."""
+    found = re.search(rf"^## {heading}\n(.*?)(?=^## |\Z)", text, flags=re.M | re.S)
+    return found[1] if found else ""
+
+
+def controls(name: str) -> list[str]:
+    """The bold words that open each item of a widget's numbered list of controls."""
+    return re.findall(r"^\d+\. \*\*(.+?)\*\*", section(text_of(name), "Controls"), flags=re.M)
 
 
 def _settings(widget: Any) -> str:
-    shown = [
-        spec for spec in widget.options().values() if spec.choices is None or len(spec.choices) > 1
-    ]
-    rows = [f"| {s.label} | {s.text(s.default)} | {s.help} |" for s in shown]
-    return (
-        "\n".join(["## Settings\n\n| Setting | Default | Meaning |\n|---|---|---|", *rows])
-        if rows
-        else ""
-    )
+    specs = widget.options().values()
+    shown = [spec for spec in specs if spec.choices is None or len(spec.choices) > 1]
+    rows = [f"| {spec.label} | {spec.text(spec.default)} | {spec.help} |" for spec in shown]
+    head = "## Every setting\n\n| Setting | Default | Meaning |\n|---|---|---|"
+    return "\n".join([head, *rows]) if rows else ""
+
+
+def _page(title: str, body: str) -> str:
+    head = f'<meta charset="utf-8"/><title>{title}</title><style>{STYLE}</style>'
+    links = [f'<a href="{page}.html">{words}</a>' for page, words in GENERAL.items()]
+    footer = " · ".join([*links, '<a href="index.html">All the widgets</a>'])
+    body = f"{body}<hr/><p>{footer}</p>\n"
+    return f"<!DOCTYPE html>\n<html><head>{head}</head><body>\n{body}</body></html>\n"
+
+
+def _rendered(text: str, shipped: set[str]) -> str:
+    """As HTML in one flat folder. A link to a page that isn't `shipped` keeps only its words."""
+
+    def relinked(link: re.Match[str]) -> str:
+        words, target = link[1], Path(link[2].partition("#")[0])
+        if target.suffix == ".png":
+            return f"[{words}]({target.name})"
+        return f"[{words}]({target.stem}.html)" if target.stem in shipped else words
+
+    flat = re.sub(r"\[([^]]*)\]\((?!https?:)([^)]+)\)", relinked, text)
+    return MarkdownIt().enable("table").render(flat)
 
 
 def pages() -> dict[str, str]:
-    from orangecanvas.utils import name_lookup
-
-    _, *parts = re.split(
-        r"^## (.+)$", (DOCS / "widgets.md").read_text(encoding="utf-8"), flags=re.M
+    """Each file's name and its HTML."""
+    texts = {name: f"{text_of(name)}\n\n{_settings(kind)}" for name, kind in widgets().items()}
+    shipped = {*map(slug, texts), *GENERAL}
+    found = {slug(name): _page(name, _rendered(text, shipped)) for name, text in texts.items()}
+    for page, title in GENERAL.items():
+        text = (DOCS / f"{page}.md").read_text(encoding="utf-8")
+        found[page] = _page(title, _rendered(text, shipped))
+    links = "".join(
+        f'<li><a href="{slug(name)}.html">{name}</a>: {html.escape(kind.description)}</li>\n'
+        for name, kind in widgets().items()
     )
-    sections, render = (
-        dict(zip(parts[::2], parts[1::2], strict=True)),
-        MarkdownIt().enable("table").render,
-    )
-    found, links = {}, ""
-    for entry in canvas.registry().widgets("Swarm SVM"):
-        widget, name = name_lookup(entry.qualified_name), entry.name
-        signals = [
-            f"**{side.capitalize()}:** "
-            f"{', '.join(s.name for s in widget.get_signals(side)) or 'none'}"
-            for side in ("inputs", "outputs")
-        ]
-        shared = (
-            f"## Every trainer\n{sections['Every trainer']}" if hasattr(widget, "SOLVERS") else ""
-        )
-        text = [
-            f"# {name}",
-            entry.description,
-            *signals,
-            f"![{name}]({slug(name)}.png)",
-            sections[name],
-            shared,
-            _settings(widget),
-        ]
-        found[f"{slug(name)}.html"] = _page(name, render("\n\n".join(text)))
-        links += (
-            f'<li><a href="{slug(name)}.html">{name}</a>: {html.escape(entry.description)}</li>\n'
-        )
-    return found | {
-        "index.html": _page(
-            "Swarm SVM", f'<h1>Swarm SVM</h1>\n<div id="widgets"><ul>\n{links}</ul></div>\n'
-        )
-    }
+    index = f'<h1>Swarm SVM</h1>\n<div id="widgets"><ul>\n{links}</ul></div>\n'
+    found["index"] = _page("Swarm SVM", index)
+    return {f"{page}.html": text for page, text in found.items()}
 
 
 if __name__ == "__main__":
