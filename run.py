@@ -28,13 +28,6 @@ def environment(name: str, extras: str, *more: str) -> str:
     folder = ROOT / name
     python = str(folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
     recipe = b"".join((ROOT / file).read_bytes() for file in ("pyproject.toml", "setup.py"))
-    # numba notices a change in a loop's own file, but not in the files that it calls.
-    loops = ROOT / "orangecontrib" / "swarmsvm" / "loops"
-    sources = [*loops.glob("*.py"), loops.parent / "base" / "codes.py"]
-    newest = max(source.stat().st_mtime for source in sources)
-    for compiled in loops.glob("__pycache__/*.nbi"):
-        if compiled.stat().st_mtime < newest:
-            compiled.unlink()
     stamp = folder / f"installed-{hashlib.sha256(recipe + extras.encode()).hexdigest()[:16]}"
     if not stamp.exists():
         print("Installing; the first time, this takes a few minutes.", flush=True)

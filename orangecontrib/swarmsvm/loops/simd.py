@@ -12,14 +12,13 @@ from numba.extending import intrinsic
 
 from ..base.arrays import Array
 from ..base.codes import STRIP
+from .cache import cached_jit
 
-# numba falls back to the user's cache folder when the package's is read-only.
-_OPTIONS: dict[str, Any] = {
-    "nogil": True, "cache": True, "error_model": "numpy", "no_cfunc_wrapper": True,
-}  # fmt: skip
-compiled: Any = njit(fastmath={"contract", "nsz"}, **_OPTIONS)
-lean: Any = njit(fastmath={"contract", "nsz"}, _nrt=False, **_OPTIONS)  # see `helper`
-summing: Any = njit(fastmath={"contract", "nsz", "reassoc"}, **_OPTIONS)  # may reorder a sum
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+compiled: Any = cached_jit(fastmath={"contract", "nsz"}, **_OPTIONS)
+lean: Any = cached_jit(fastmath={"contract", "nsz"}, _nrt=False, **_OPTIONS)  # see `helper`
+# May reorder a sum.
+summing: Any = cached_jit(fastmath={"contract", "nsz", "reassoc"}, **_OPTIONS)
 # Called only from compiled code. It can't allocate, which spares every slice an atomic count.
 helper: Any = njit(
     fastmath={"contract", "nsz"}, error_model="numpy", _nrt=False, no_cpython_wrapper=True,
