@@ -115,6 +115,20 @@ class Plot(PlotWidget):
             x, y, number, name, pen=None, symbol=SYMBOLS[number % len(SYMBOLS)], **look
         )
 
+    def bars(self, names: Sequence[str], values: Any, numbers: Any = 0) -> Any:
+        """Level bars, the first on top. `numbers` picks one colour for all, or one for each."""
+        places = np.arange(len(names))
+        brushes = [colour(number) for number in np.broadcast_to(numbers, len(names))]
+        values = np.asarray(values, float)
+        item = pg.BarGraphItem(
+            x0=np.minimum(values, 0), width=np.abs(values), y=places, height=0.7, brushes=brushes
+        )
+        item.setOpts(pen=pg.mkPen(None))
+        self.addItem(item)
+        self.plotItem.invertY(True)
+        self.name_ticks("left", places, names)
+        return item
+
     def text(self, words: str, x: float, y: float, anchor: tuple[float, float] = (0.5, 0.5)) -> Any:
         item = pg.TextItem(words, self.ink, anchor=anchor)
         item.setPos(x, y)
