@@ -17,7 +17,6 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from orangecontrib.swarmsvm import SVC, SVR, AutoSVC, AutoSVR, kernels
-from orangecontrib.swarmsvm.base import limits
 
 
 @parametrize_with_checks(
@@ -114,11 +113,10 @@ def test_a_short_budget_warns():
         assert SVC(max_iter=3).fit(*blobs()).fit_status_ == 1
 
 
-def test_low_rank_says_so_and_stays_accurate(monkeypatch):
+def test_low_rank_says_so_and_stays_accurate():
     X, y = blobs(3000, 5)
-    monkeypatch.setattr(limits, "EXACT_ROWS", 1000)
-    with pytest.warns(UserWarning, match="approximated with rank 256"):
-        model = SVC(probability=True).fit(X, y)
+    model = SVC(probability=True, rank=256).fit(X, y)
+    assert "approximated with rank 256" in str(model.outcome_)
     assert len(model.support_) <= 256
     assert np.mean(model.predict(X) == SVC(rank=0).fit(X, y).predict(X)) > 0.98
 

@@ -112,10 +112,9 @@ def test_balancing_shows_on_few_rows(name):
     )
     data = table(rng.normal(1.2 * y[:, None], 1, (40, 2)), y)
     plain, balanced = (
-        probabilities(SVMLearner(solver=brief(name), class_weight=w)(data), new)
-        for w in (None, "balanced")
+        SVMLearner(solver=brief(name), class_weight=w)(data)(new) for w in (None, "balanced")
     )
-    assert balanced.argmax(axis=1).mean() > plain.argmax(axis=1).mean() + 0.2
+    assert balanced.mean() > plain.mean() + 0.2
 
 
 def test_absent_and_weightless_classes_keep_their_columns(learner):

@@ -9,6 +9,7 @@ from sklearn.datasets import make_classification
 
 from orangecontrib.swarmsvm import SVC, SVR, AutoSVC, AutoSVR, kernels, solvers
 from orangecontrib.swarmsvm.base import monitor
+from orangecontrib.swarmsvm.estimators.tasks import Classification
 from orangecontrib.swarmsvm.estimators.training_set import TrainingSet
 from orangecontrib.swarmsvm.evaluation.datasets import Synthetic
 from orangecontrib.swarmsvm.search.candidates import Candidate
@@ -87,7 +88,7 @@ def test_scores_are_scikit_learns_and_estimated_well(scoring, reference):
 def test_a_fold_equals_a_model_that_never_saw_its_rows(scaling, inner):
     X, y = blobs(120, 6, classes=3)
     data, candidate = (
-        TrainingSet.of(X, y, np.ones(120), 3),
+        TrainingSet.of(X, y, np.ones(120), Classification(3)),
         Candidate("", kernels.RBF(0.1, scaling=scaling), 2.0),
     )
     validation = Validation(data, 5, 5, "accuracy", True, inner, 0)

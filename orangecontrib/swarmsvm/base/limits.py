@@ -3,7 +3,7 @@
 import psutil
 
 ROWS = 5_000_000
-EXACT_ROWS = 200_000  # past this, rank=None switches to a low-rank kernel
+EXACT_ROWS = 500_000  # past this, rank=None gives a checked approximation
 CLASSES = 500
 SEARCH_CLASSES = 150  # Auto-SVM keeps every candidate's decisions for every pair
 KERNEL_TERMS = 64

@@ -18,8 +18,10 @@ from ..base.settings import Settings
 from ..kernels import BaseKernel, Kernel
 from ..kernels.fitted import canonical
 from .classes import balanced_weights
+from .folds import Design
 from .options import OPTIONS
 from .predictor import Predictor
+from .tasks import Classification, Regression, Task
 from .training_set import TrainingSet
 
 # scikit-learn 1.6 moved this from a method to a function.
@@ -108,21 +110,34 @@ class Estimator(BaseEstimator):
             X, y = _validate(self, X, y, accept_sparse="csr", dtype=np.float64, y_numeric=numeric)
         return canonical(X), y
 
-    def _training_set(self, X: Matrix, y: Array, sample_weight: Any) -> TrainingSet:
+    def _task(self) -> Task:
+        """The formulation. A classifier's classes are known by the time that it is asked."""
+        return Classification(len(self.trained_classes_)) if is_classifier(self) else Regression()
+
+    def _training_set(
+        self, X: Matrix, y: Array, sample_weight: Any, design: Design | None = None
+    ) -> TrainingSet:
         weights = _checked_weights(sample_weight, len(y))
-        if not is_classifier(self):
-            return TrainingSet.of(X, y.astype(np.float64), weights, 0)
+        if is_classifier(self):
+            y, weights = self._class_numbers(y, weights)
+        else:
+            y = y.astype(np.float64)
+        return TrainingSet.of(X, y, weights, self._task(), design)
+
+    def _class_numbers(self, y: Array, weights: Array) -> tuple[Array, Array]:
+        """Numbers from 0 for the classes that have any weight, and 0 weight for the others' rows.
+
+        A class without weight keeps its place among the columns, but is never predicted.
+        """
         if y.dtype.kind not in "iub":
             check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         mass = np.bincount(codes, weights)
-        emphasis = self._class_weights(mass)
-        # A class without weight keeps its place among the columns, but is never predicted.
-        present = mass * emphasis > 0
-        self.class_weight_, self.trained_classes_ = emphasis, present.nonzero()[0]
-        classes = len(self.trained_classes_)
-        require_learnable(classes, max(len(y), int(weights.sum())))
-        return TrainingSet.of(X, (present.cumsum() - 1)[codes], weights * present[codes], classes)
+        self.class_weight_ = self._class_weights(mass)
+        present = mass * self.class_weight_ > 0
+        self.trained_classes_ = present.nonzero()[0]
+        require_learnable(len(self.trained_classes_), max(len(y), int(weights.sum())))
+        return (present.cumsum() - 1)[codes], weights * present[codes]
 
     def _class_weights(self, mass: Array) -> Array:
         wanted = getattr(self, "class_weight", None)
@@ -170,13 +185,10 @@ class Estimator(BaseEstimator):
         return self._all_classes(self.predictor_.probabilities(X), 0.0)
 
     def predict(self, X: Any) -> Array:
+        """The class or target of each row of X."""
         X = self._new_rows(X)
         predicted = self.predictor_.predict(X)
-        return (
-            self.classes_[self.trained_classes_[predicted]]
-            if self.predictor_.classes
-            else predicted
-        )
+        return self.classes_[self.trained_classes_[predicted]] if is_classifier(self) else predicted
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,88 +1,161 @@
-"""From decision values to probabilities: a sigmoid for each pair of classes, then coupling."""
+"""From decision values to probabilities that are true frequencies.
+
+Each pair of classes gets a sigmoid (Platt), and the pairs are coupled. With many classes, the small
+doubts of all the pairs add up to far too much, so the result is sharpened on held-out rows. Class
+weights never enter the probabilities: they move the decision, in `Predictor`.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, log_softmax, softmax
 
 from ..base.arrays import Array
-from ..base.monitor import quietly
-from ..solvers import Decomposition, DualProblem, Solution, Solver, solve
-from ..solvers.population import PopulationSolver
+from ..base.storage import stored
 from .classes import class_pairs
-from .training_set import TrainingSet
 
 LEAST_SLOPE = 1e-3  # probabilities always rise with the decision value
-PRIOR = np.array([1.5, 0.0])  # slope in standard deviations, and intercept
+# Weak priors, which matter only while rows are few. They keep the boundary near the SVM's own.
+USUAL_SLOPE = 1.5  # in standard deviations of the decisions
+SIGMOID_PRECISION = np.array([1 / 9, 1 / 2])  # of the slope and the intercept
+SHARPNESS_PRECISION, OFFSET_PRECISION = 1.0, 4.0
+TINY = 1e-12  # in place of a probability of 0, under a logarithm
 
 
-def fit_sigmoid(
-    decisions: Array, positive: Array, weights: Array, emphasis: Array
-) -> tuple[float, float]:
-    """Platt's A and B in P = expit(A·f + B). `emphasis` holds the rows' class weights.
+class PairEvidence(NamedTuple):
+    """One pair's held-out decisions on its own two classes."""
 
-    A weak prior keeps the boundary near the SVM's own while rows are few. Class weights are a
-    request for that very boundary, so with them it stays there.
-    """
-    counts = weights @ positive, weights @ ~positive
-    targets = np.where(positive, (counts[0] + 1) / (counts[0] + 2), 1 / (counts[1] + 2))
-    weights = weights * emphasis * (weights.sum() / (weights @ emphasis))
-    is_pinned = emphasis.max() > 1.001 * emphasis.min()
-    pivot = 0.0 if is_pinned else min(max(decisions.min(), 0.0), decisions.max())
-    precision = np.array([1 / 9, 1e9 * weights.sum() if is_pinned else 1 / 2])
-    spread = np.sqrt(weights @ (decisions - pivot) ** 2 / weights.sum())
-    spread = spread if spread > 1e-9 * max(abs(pivot), 1e-100) else 1.0
-    design = np.stack([(decisions - pivot) / spread, np.ones(len(decisions))])
+    decisions: Array
+    is_first: Array
+    weights: Array  # in observations; see `TrainingSet.evidence`
 
-    def loss(theta: Array) -> float:
-        z = theta @ design
-        return weights @ (np.logaddexp(0, z) - targets * z) + precision @ (theta - PRIOR) ** 2 / 2
 
-    theta, value = PRIOR, loss(PRIOR)
+@stored("calibration")
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """Turns the pairs' decisions into a probability for each class."""
+
+    sigmoids: Array  # A and B of P(first) = expit(A·f + B), for each pair
+    sharpness: float = 1.0  # the coupled probabilities are raised to this power…
+    offsets: Array | None = None  # …and multiplied by exp(offset), class by class
+
+    def __call__(self, decisions: Array) -> Array:
+        """A column of probabilities for each class."""
+        slopes, intercepts = self.sigmoids.T
+        coupled = couple(expit(decisions * slopes + intercepts), _classes_of(len(slopes)))
+        if self.offsets is None:
+            return coupled
+        return softmax(self.sharpness * np.log(coupled + TINY) + self.offsets, axis=1)
+
+    def sharpened(self, decisions: Array, y: Array, weights: Array) -> Self:
+        """With the sharpness and offsets that suit held-out rows of the classes `y`."""
+        if len(self.sigmoids) == 1:
+            return self
+        sharpness, offsets = fit_softmax(np.log(self(decisions) + TINY), y, weights)
+        return replace(self, sharpness=sharpness, offsets=offsets)
+
+
+def _classes_of(pairs: int) -> int:
+    return int(np.sqrt(2 * pairs)) + 1
+
+
+def calibrate_pairs(pairs: Sequence[PairEvidence], class_weights: Array | None) -> Calibration:
+    """`class_weights` are those that the SVM was trained with."""
+    first, second = class_pairs(_classes_of(len(pairs)))
+    # On the boundary of a weighted SVM, the two classes' expected costs are equal.
+    odds = np.ones(len(pairs))
+    if class_weights is not None:
+        odds = class_weights[second] / class_weights[first]
+    fitted = [fit_sigmoid(*pair, at) for pair, at in zip(pairs, np.log(odds), strict=True)]
+    return Calibration(np.array(fitted))
+
+
+def calibrate(
+    decisions: Array, y: Array, weights: Array, class_weights: Array | None = None
+) -> Calibration:
+    """From every pair's held-out decisions on rows of the classes `y`."""
+    pairs = []
+    classes = _classes_of(decisions.shape[1])
+    for column, (first, second) in enumerate(zip(*class_pairs(classes), strict=True)):
+        rows = (y == first) | (y == second)
+        pairs.append(PairEvidence(decisions[rows, column], y[rows] == first, weights[rows]))
+    return calibrate_pairs(pairs, class_weights).sharpened(decisions, y, weights)
+
+
+def _newton(
+    loss: Callable[[Array], float], slopes: Callable[[Array], tuple[Array, Array]], theta: Array
+) -> Array:
+    """Minimise a convex `loss`, given its gradient and Hessian, with theta[0] ≥ LEAST_SLOPE."""
+    value = loss(theta)
     for _ in range(50):
-        p = expit(theta @ design)
-        gradient = design @ (weights * (p - targets)) + precision * (theta - PRIOR)
-        hessian = (design * (weights * p * (1 - p))) @ design.T + np.diag(precision)
+        gradient, hessian = slopes(theta)
         step = np.linalg.solve(hessian, gradient)
         if theta[0] - step[0] < LEAST_SLOPE:
             step[0] = theta[0] - LEAST_SLOPE
-            step[1] = (gradient[1] - hessian[0, 1] * step[0]) / hessian[1, 1]
+            step[1:] = np.linalg.solve(hessian[1:, 1:], gradient[1:] - hessian[1:, 0] * step[0])
         while (lower := loss(theta - step)) > value and np.abs(step).max() > 1e-6:
             step = step / 2
         theta, value = theta - step, lower
         if np.abs(step).max() < 1e-3:
             break
-    return theta[0] / spread, theta[1] - theta[0] * pivot / spread
+    return theta
 
 
-def held_out_decisions(
-    problem: DualProblem, solution: Solution, solver: Solver, rows: TrainingSet, seed: int,
-    deadline: float,
-) -> tuple[Array, Array, Array]:  # fmt: skip
-    """Decision values from models that didn't see the row; those rows; and the share held out.
+def fit_sigmoid(
+    decisions: Array, positive: Array, weights: Array, boundary_log_odds: float = 0.0
+) -> tuple[float, float]:
+    """Platt's A and B in P = expit(A·f + B). `boundary_log_odds` is what f = 0 should mean."""
+    if not len(decisions):
+        return USUAL_SLOPE, boundary_log_odds
+    positives, negatives = weights @ positive, weights @ ~positive
+    targets = np.where(positive, (positives + 1) / (positives + 2), 1 / (negatives + 2))
+    pivot = min(max(decisions.min(), 0.0), decisions.max())
+    spread = np.sqrt(weights @ (decisions - pivot) ** 2 / weights.sum())
+    spread = spread if spread > 1e-9 * max(abs(pivot), 1e-100) else 1.0
+    design = np.stack([(decisions - pivot) / spread, np.ones(len(decisions))])
+    prior = np.array([USUAL_SLOPE, boundary_log_odds])
 
-    A fold is the same problem with its rows' bounds at 0, started from the full solution.
-    """
-    size, minority = len(rows), min((problem.upper > 0).sum(), (problem.upper == 0).sum())
-    needed = max(1000 / size, 100 / minority)  # the share of rows that is enough to fit a sigmoid
-    count = int(np.clip(1 / needed, 5, 20))
-    found = []
-    for held in rows.folds(count, seed)[: min(int(np.ceil(needed * count - 0.2)), 5) or 1]:
-        fold, out = problem.reweighted(1 - held), held.nonzero()[0]
-        start, result = solution.gradient.copy(), solution
-        if not len(out):
-            continue
-        if fold.upper.any() and fold.lower.any():  # else a class has no other row to learn from
-            with quietly():
-                is_rough = isinstance(solver, PopulationSolver) and not solution.status.solved
-                if is_rough or solution.weights is not None:
-                    result = solve(fold, solver, seed=seed, deadline=deadline)
-                else:
-                    start(fold.nearest_feasible(solution.beta * (1 - held)))
-                    exact = Decomposition(iterations=min(10 * size, 2 * solution.iterations) + 5000)
-                    result = solve(fold, exact, 0.03, deadline=deadline, start=start)
-        decisions = (result.gradient(result.beta) - problem.linear)[out] + result.certificate.bias
-        found.append((decisions, out, held[out]))
-    decisions, out, shares = map(np.concatenate, zip(*found, strict=True))
-    return decisions, out, shares
+    def loss(theta: Array) -> float:
+        z = theta @ design
+        penalty = SIGMOID_PRECISION @ (theta - prior) ** 2 / 2
+        return weights @ (np.logaddexp(0, z) - targets * z) + penalty
+
+    def slopes(theta: Array) -> tuple[Array, Array]:
+        p = expit(theta @ design)
+        gradient = design @ (weights * (p - targets)) + SIGMOID_PRECISION * (theta - prior)
+        return gradient, (design * (weights * p * (1 - p))) @ design.T + np.diag(SIGMOID_PRECISION)
+
+    slope, intercept = _newton(loss, slopes, prior)
+    return slope / spread, intercept - slope * pivot / spread
+
+
+def fit_softmax(scores: Array, y: Array, weights: Array) -> tuple[float, Array]:
+    """The a and b in P = softmax(a·scores + b), with a prior at a = 1 and b = 0."""
+    classes = scores.shape[1]
+    prior = np.r_[1.0, np.zeros(classes)]
+    precision = np.r_[SHARPNESS_PRECISION, np.full(classes, OFFSET_PRECISION)]
+    # As Platt does, allow for one error that the held-out rows were too few to show.
+    doubt = 1 / (weights.sum() + 2)
+    targets = (1 - doubt) * np.eye(classes)[y] + doubt * softmax(scores, axis=1)
+
+    def loss(theta: Array) -> float:
+        logs = log_softmax(theta[0] * scores + theta[1:], axis=1)
+        return precision @ (theta - prior) ** 2 / 2 - weights @ (targets * logs).sum(axis=1)
+
+    def slopes(theta: Array) -> tuple[Array, Array]:
+        p = softmax(theta[0] * scores + theta[1:], axis=1)
+        weighted, excess = weights[:, None] * p, weights[:, None] * (p - targets)
+        apart = scores - (p * scores).sum(axis=1, keepdims=True)
+        hessian = np.diag(precision + np.r_[(weighted * apart**2).sum(), weighted.sum(axis=0)])
+        hessian[0, 1:] = hessian[1:, 0] = (weighted * apart).sum(axis=0)
+        hessian[1:, 1:] -= weighted.T @ p
+        gradient = np.r_[(excess * scores).sum(), excess.sum(axis=0)]
+        return gradient + precision * (theta - prior), hessian
+
+    theta = _newton(loss, slopes, prior)
+    return float(theta[0]), theta[1:]
 
 
 def couple(pairwise: Array, classes: int) -> Array:

@@ -53,7 +53,7 @@ OPTIONS = {
         None,
         "Approximation rank",
         "Approximates the kernel from this many rows, for very large data. 0 is always exact; "
-        "auto is exact up to 200,000 rows.",
+        "auto is exact up to 500,000 rows, and beyond that checks what it approximates.",
         0,
         10_000,
         True,

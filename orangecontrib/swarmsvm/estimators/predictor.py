@@ -10,7 +10,6 @@ from functools import cached_property
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.special import expit
 
 from ..base.arrays import Array, Matrix
 from ..base.storage import Fields, migration, stored
@@ -19,10 +18,12 @@ from ..gram.matrix import FeatureMatrix
 from ..kernels import Linear
 from ..kernels.evaluator import Rows
 from ..kernels.fitted import FittedKernel
-from .calibration import couple
-from .classes import class_pairs, class_scores, class_support, least_margins
+from .calibration import Calibration
+from .classes import class_pairs
+from .tasks import Classification, Regression, Task
 
 BLOCK_NUMBERS = 2**22  # held at a time while predicting
+SHARED_ROWS = 512  # with several pairs of classes, blocks of this size go one to a thread
 
 
 @stored("expansion")
@@ -123,8 +124,9 @@ class Predictor:
     """One expansion, or a committee of them whose decisions are averaged."""
 
     members: list[Expansion]
-    classes: int  # 0 for regression
-    sigmoids: Array | None = None  # A and B for each pair
+    task: Task
+    calibration: Calibration | None = None
+    costs: Array | None = None  # of missing each class; needs a calibration
 
     def _in_blocks(self, X: Matrix, finish: Callable[[Array], Array]) -> Array:
         def predict(start: int) -> Array:
@@ -136,41 +138,49 @@ class Predictor:
                 raise ValueError("The kernel overflows on these rows, far from the training rows.")
             return finish(decisions / len(self.members))
 
-        width = X.shape[1] if not sp.issparse(X) else 100
-        size = max(BLOCK_NUMBERS // (width + 2 * self.classes**2), 16)
-        if self.classes <= 2 or X.shape[0] < 500:
+        columns = len(self.members[0].intercepts)
+        width = 100 if sp.issparse(X) else X.shape[1]
+        size = max(BLOCK_NUMBERS // (width + 4 * columns), 16)
+        if columns == 1 or X.shape[0] < SHARED_ROWS:
             return np.concatenate(each(predict, range(0, max(X.shape[0], 1), size), False))
-        # With many classes, sorting the decisions out costs as much as the kernel, so split that
-        # too.
-        size = min(size, 512)
+        # Sorting out many pairs' decisions costs as much as the kernel, so that is split too.
+        size = min(size, SHARED_ROWS)
         with serial_blas:
             return np.concatenate(each(predict, range(0, X.shape[0], size)))
 
-    def decisions(self, X: Matrix) -> Array:
-        return self._in_blocks(X, lambda decisions: decisions)
-
-    def scores(self, X: Matrix) -> Array:
-        return self._in_blocks(X, lambda decisions: class_scores(decisions, self.classes))
-
-    def support_for_classes(self, decisions: Array) -> Array:
-        """Probabilities, if there are any."""
-        if self.sigmoids is not None:
-            slopes, offsets = self.sigmoids.T
-            return couple(expit(decisions * slopes + offsets), self.classes)
-        return class_support(decisions, self.classes)
+    def decisions(self, X: Matrix, then: Callable[[Array], Array] = np.asarray) -> Array:
+        """A column for each subproblem. `then` reduces them a block at a time, to spare memory."""
+        return self._in_blocks(X, then)
 
     def probabilities(self, X: Matrix) -> Array:
-        return self._in_blocks(X, self.support_for_classes)
+        """True frequencies, whatever the costs are."""
+        assert self.calibration is not None
+        return self._in_blocks(X, self.calibration)
+
+    def choose(self, probabilities: Array) -> Array:
+        """The class of least expected cost; without costs, the most probable."""
+        return (probabilities if self.costs is None else probabilities * self.costs).argmax(axis=1)
+
+    def output(self, decisions: Array) -> Array:
+        """What `predict` gives for rows with these decisions."""
+        if self.calibration is None:
+            return self.task.output(decisions)
+        return self.choose(self.calibration(decisions))
 
     def predict(self, X: Matrix) -> Array:
         """Targets, or class numbers."""
-        if not self.classes:
-            return self.decisions(X)[:, 0]
-        return self._in_blocks(X, lambda f: self.support_for_classes(f).argmax(axis=1))
+        return self._in_blocks(X, self.output)
 
     def margins(self, X: Matrix, y: Array) -> Array:
-        """For regression, the residuals."""
-        decisions = self.decisions(X)
-        if not self.classes:
-            return y - decisions[:, 0]
-        return least_margins(decisions, y, self.classes)
+        """How each row stands against the model; for regression, the residuals."""
+        return self.task.margins(self.decisions(X), y)
+
+
+@migration("machine", 2)
+def _with_task(fields: Fields) -> Fields:
+    classes, sigmoids = fields["classes"], fields["sigmoids"]
+    return {
+        "members": fields["members"],
+        "task": Classification(classes) if classes else Regression(),
+        "calibration": None if sigmoids is None else Calibration(sigmoids),
+    }

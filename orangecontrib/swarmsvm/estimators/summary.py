@@ -44,6 +44,8 @@ class FitSummary:
     rank: int = 0  # of the approximation, if one is in use
     ill_conditioned: bool = False
     in_primal: bool = False  # a linear problem too ill-conditioned for the chosen solver
+    sample: int = 0  # the number of rows, if only a sample was trained on
+    is_checked: bool = False  # held-out rows chose between a sample and a low rank
 
     @classmethod
     def of(cls, solutions: Sequence[Solution], **facts: object) -> "FitSummary":
@@ -91,6 +93,10 @@ class FitSummary:
             notes.append(IN_PRIMAL)
         if self.rank:
             notes.append(f"The kernel is approximated with rank {self.rank}.")
+        if self.sample:
+            notes.append(f"The model is the exact one for a sample of {self.sample:,} rows.")
+        if self.is_checked:
+            notes[-1] += " Of a low rank and a sample, that did better on held-out rows."
         return notes
 
     def __str__(self) -> str:

@@ -1,11 +1,12 @@
 """`SVC` and `SVR`, which stand in for scikit-learn's by a change of import."""
 
 import warnings
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils.metaestimators import available_if
 
@@ -17,8 +18,11 @@ from ..kernels import BaseKernel, Kernel
 from ..kernels.algebra import KINDS
 from ..kernels.distances import checked_matrix
 from .base import Estimator
-from .predictor import Predictor
-from .training import Fit, Recipe, train
+from .classes import class_scores
+from .fit import Fit
+from .recipe import Recipe
+from .tasks import Regression, Task
+from .training import train
 from .training_set import TrainingSet
 
 _GAMMA = Spec(None, "γ", "", 0)
@@ -67,29 +71,28 @@ class _SVM(Estimator):
     def _is_function(self) -> bool:
         return callable(self.kernel) and not isinstance(self.kernel, Kernel)
 
-    def _recipe(self, **particular: Any) -> Recipe:
+    def _recipe(self) -> Recipe:
         solver = solvers.named(self.solver)
         if self.max_iter != -1:
             solver = solver.replace(iterations=self.max_iter)
         options = {name: self._option(name) for name in ("C", "tol", "indefinite", "rank")}
-        return Recipe(
-            solver=solver, seed=self._seed(), deadline=self._deadline(), **options, **particular
-        )
-
-    def _particular(self) -> dict[str, Any]:
-        raise NotImplementedError
+        return Recipe(solver=solver, seed=self._seed(), deadline=self._deadline(), **options)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        self.fit_in_detail(X, y, sample_weight)
-        outcome, solver = self.outcome_, solvers.named(self.solver)
-        if not (outcome.solved or solver.ends_early):
-            warnings.warn(f"{outcome} {outcome.advice}", ConvergenceWarning, stacklevel=2)
-        if outcome.rank and self._option("rank") is None and not outcome.repair:
-            warnings.warn(f"{outcome.notes[-1]} Set rank=0 for an exact fit.", stacklevel=2)
+        summary = self.fit_in_detail(X, y, sample_weight).summary
+        if not (summary.solved or solvers.named(self.solver).ends_early):
+            warnings.warn(f"{summary} {summary.advice}", ConvergenceWarning, stacklevel=2)
+        if summary.is_checked:
+            warnings.warn(f"{summary.notes[-1]} Set rank=0 for an exact fit.", stacklevel=2)
         return self
 
-    def fit_in_detail(self, X: Any, y: Any, sample_weight: Any = None) -> tuple[Fit, TrainingSet]:
-        """`fit`, returning the solvers' own results in place of warnings about them."""
+    def fit_in_detail(
+        self, X: Any, y: Any, sample_weight: Any = None, validate: bool = False
+    ) -> Fit:
+        """`fit`, returning its whole result in place of warnings about it.
+
+        `validate` asks for held-out decisions even where no probabilities need them.
+        """
         X, y = self._checked_input(X, y)
         kernel: Kernel | Gram
         if self._is_function or self.kernel == "precomputed":
@@ -103,38 +106,43 @@ class _SVM(Estimator):
             kernel = StoredGram(matrix).subset(places)
             if self._is_function:
                 self._function_rows = data.X
-            data = data.with_rows((np.arange(len(data)) if self._is_function else places)[:, None])
+                places = np.arange(len(data))
+            data = replace(data, X=places[:, None], is_tally=data.is_tally and self._is_function)
         else:
             data = self._training_set(X, y, sample_weight)
             kernel = self._kernel(data)
-        fit = train(kernel, data, self._recipe(**self._particular()))
-        self._keep(fit, data, X)
-        return fit, data
+        fit = train(kernel, data, replace(self._recipe(), validate=validate))
+        self._keep(fit, X)
+        return fit
 
-    def _keep(self, fit: Fit, data: TrainingSet, X: Matrix) -> None:
-        expansion = fit.expansion
-        self.predictor_ = Predictor([expansion], data.classes, fit.sigmoids)
-        self.outcome_, self.status_, self.shape_fit_ = fit.outcome, fit.outcome.status, X.shape
-        self.fit_status_ = int(not fit.outcome.solved)
+    def _keep(self, fit: Fit, X: Matrix) -> None:
+        expansion, data = fit.expansion, fit.data
+        solutions = [part.solution for part in fit.parts]
+        self.predictor_ = fit.predictor
+        self.outcome_ = fit.summary
+        self.status_ = fit.summary.status
+        self.fit_status_ = int(not fit.summary.solved)
+        self.shape_fit_ = X.shape
         self.kernel_ = expansion.kernel.kernel if expansion.kernel else self.kernel
         self.alpha_ = data.to_input(fit.alpha)
-        self.traces_ = [np.array(pair.solution.trace).reshape(-1, 6) for pair in fit.pairs]
-        self.tracing_seconds_ = sum(pair.solution.watching_seconds for pair in fit.pairs)
-        iterations = np.array([pair.solution.iterations for pair in fit.pairs])
-        self.n_iter_ = iterations if data.classes else int(iterations[0])
+        self.traces_ = [np.array(solution.trace).reshape(-1, 6) for solution in solutions]
+        self.tracing_seconds_ = sum(solution.watching_seconds for solution in solutions)
+        iterations = np.array([solution.iterations for solution in solutions])
+        self.n_iter_ = iterations if is_classifier(self) else int(iterations[0])
 
         place = np.full(len(data) + 1, -1)  # the last entry serves rows of weight 0
         place[fit.support] = np.arange(len(fit.support))
         support = (place[data.origin] >= 0).nonzero()[0]
         self.n_support_ = np.array([len(support)], np.int32)
-        if data.classes:
+        if is_classifier(self):
             classes = self.trained_classes_[data.y[data.origin[support]]]
             support = support[classes.argsort(kind="stable")]
             self.n_support_ = np.bincount(classes, minlength=len(self.classes_)).astype(np.int32)
         self.support_ = support.astype(np.int32)
         self._vector_places = place[data.origin[support]]
         self.__dict__.pop("support_vectors_", None)
-        self._sign = -1.0 if data.classes == 2 else 1.0  # scikit-learn favours the second class
+        # Of two classes, scikit-learn's decision favours the second.
+        self._sign = -1.0 if len(expansion.counts) == 2 else 1.0
         shared_out = expansion.coefficients[:, self._vector_places] * data.shares[support]
         self.dual_coef_ = self._sign * shared_out
         is_centred = expansion.is_linear and self.kernel_.factors[0].scaling in (None, "none")
@@ -188,10 +196,10 @@ class SVC(ClassifierMixin, _SVM):
         self.solver, self.indefinite, self.rank = solver, indefinite, rank
         self.random_state = random_state
 
-    def _particular(self) -> dict[str, Any]:
+    def _recipe(self) -> Recipe:
         _SHAPE.check("decision_function_shape", self.decision_function_shape)
         weights = self.class_weight_[self.trained_classes_]
-        return {"class_weights": weights, "probability": bool(self.probability)}
+        return replace(super()._recipe(), class_weights=weights, probability=bool(self.probability))
 
     def decision_function(self, X: Any) -> Array:
         X = self._new_rows(X)
@@ -199,7 +207,8 @@ class SVC(ClassifierMixin, _SVM):
             return -self.predictor_.decisions(X)[:, 0]
         if self.decision_function_shape == "ovo":
             return self.predictor_.decisions(X)
-        return self._all_classes(self.predictor_.scores(X), -1.0)
+        votes = partial(class_scores, classes=len(self.trained_classes_))
+        return self._all_classes(self.predictor_.decisions(X, votes), -1.0)
 
     def _has_probabilities(self) -> bool:
         if not self.probability:
@@ -208,7 +217,7 @@ class SVC(ClassifierMixin, _SVM):
 
     @available_if(_has_probabilities)
     def predict_proba(self, X: Any) -> Array:
-        if "predictor_" in vars(self) and self.predictor_.sigmoids is None:
+        if "predictor_" in vars(self) and self.predictor_.calibration is None:
             raise NotFittedError("This model was fitted with probability=False; fit it again.")
         return self._probabilities(X)
 
@@ -234,5 +243,5 @@ class SVR(RegressorMixin, _SVM):
         self.solver, self.indefinite, self.rank = solver, indefinite, rank
         self.epsilon, self.random_state = epsilon, random_state
 
-    def _particular(self) -> dict[str, Any]:
-        return {"epsilon": self._option("epsilon")}
+    def _task(self) -> Task:
+        return Regression(self._option("epsilon"))

@@ -6,12 +6,20 @@ equals three copies, for every solver, for calibration and for the search.
 
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from typing import Self
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.sparse.csgraph import connected_components
 
 from ..base import limits
 from ..base.arrays import Array, Matrix, rows_at
+from .folds import Design, Fold, forward_folds, stratified_folds
+from .repeats import repeat_by_chance
+from .tasks import Task
+
+FEWEST_SAMPLED = 10  # rows of each stratum in a sample, if it has them
+GOLDEN_RATIO = 0.6180339887498949  # its multiples, modulo 1, are as evenly spread as can be
 
 
 @lru_cache(maxsize=8)
@@ -25,103 +33,169 @@ def content_keys(X: Matrix) -> Array:
     return X @ direction if sp.issparse(X) else np.einsum("ij,j->i", X, direction)
 
 
-def _canonical_order(X: Matrix, y: Array) -> tuple[Array, Array]:
+def _canonical_order(X: Matrix, labels: list[Array]) -> tuple[Array, Array]:
     """The rows sorted by content, and whether each has the same features as the one before."""
     keys = content_keys(X)
     order = keys.argsort()
     tied = (keys[order[1:]] == keys[order[:-1]]).nonzero()[0]
     same = np.zeros(len(keys), bool)
     if len(tied):
-        order = np.lexsort((y, keys))
+        order = np.lexsort((*labels[::-1], keys))
         differing = (X[order[tied]] != X[order[tied + 1]]).sum(axis=1)
         same[tied + 1] = np.asarray(differing).ravel() == 0
     return order, same
 
 
+def _joined(first: Array, second: Array) -> Array:
+    """Numbers that are equal for rows that are linked, through equal `first` or equal `second`."""
+    size = first.max() + second.max() + 2
+    links = sp.csr_matrix((np.ones(len(first)), (first, first.max() + 1 + second)), (size, size))
+    return connected_components(links, directed=False)[1][first]
+
+
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
+    """Distinct rows, each with the summed weight of the input rows that it stands for."""
+
     X: Matrix
     y: Array  # class numbers from 0, or targets
     weights: Array
+    task: Task
+    design: Design
     sites: Array  # equal for rows with equal features
-    classes: int  # 0 for regression
+    repeats: Array  # how often each was seen: its weight if weights are whole, else its input rows
     origin: Array  # each input row's place here, or −1
     shares: Array  # each input row's part of that place's weight
+    is_tally: bool  # whether repeats are separate observations; see `repeats`
 
     @classmethod
-    def of(cls, X: Matrix, y: Array, weights: Array, classes: int) -> "TrainingSet":
+    def of(
+        cls, X: Matrix, y: Array, weights: Array, task: Task, design: Design | None = None
+    ) -> Self:
+        """The canonical form of input rows. `design` speaks of the input rows too."""
         limits.require_at_most(len(y), limits.ROWS, "rows", "Use a sample.")
+        design = design or Design()
         used = weights.nonzero()[0]
-        order, same = _canonical_order(X if len(used) == len(y) else X[used], y[used])
+        labels = [label for label in (y, design.groups, design.times) if label is not None]
+        order, same = _canonical_order(
+            X if len(used) == len(y) else X[used], [label[used] for label in labels]
+        )
         order = used[order]
         opens = ~same
-        opens[1:] |= y[order[1:]] != y[order[:-1]]
+        for label in labels:
+            opens[1:] |= label[order[1:]] != label[order[:-1]]
         count = int(opens.sum())
+
         # Scatter the sorted rows, so that any evenly spaced or leading part is a fair sample.
-        places = (np.arange(count) * 0.6180339887498949 % 1).argsort()
+        places = (np.arange(count) * GOLDEN_RATIO % 1).argsort()
         kept, sites = np.empty((2, count), np.int64)
-        kept[places], sites[places] = order[opens], (~same).cumsum()[opens]
-        origin, shares = np.full(len(y), -1), np.zeros(len(y))
+        kept[places] = order[opens]
+        sites[places] = (~same).cumsum()[opens]
+        origin = np.full(len(y), -1)
         origin[order] = places[opens.cumsum() - 1]
         merged = np.bincount(origin[used], weights[used])
+        shares = np.zeros(len(y))
         shares[used] = weights[used] / merged[origin[used]]
-        return cls(rows_at(X, kept), y[kept], merged, sites, classes, origin, shares)
+
+        def merged_shares(chosen: Array) -> Array:
+            return np.bincount(origin[used], (chosen * shares)[used]).round(12)
+
+        given = design.given and [Fold(*map(merged_shares, fold)) for fold in design.given]
+        design = replace(design.part(kept), given=given)
+        are_counts = (weights == weights.round()).all()
+        repeats = merged if are_counts else np.bincount(origin[used]).astype(float)
+        X = rows_at(X, kept)
+        is_tally = _is_tally(X, sites, repeats)
+        return cls(X, y[kept], merged, task, design, sites, repeats, origin, shares, is_tally)
 
     def __len__(self) -> int:
         return len(self.y)
 
-    def part(self, rows: Array, X: Matrix | None = None) -> "TrainingSet":
-        """Those rows, as if they were the input."""
-        X = self.X[rows] if X is None else X
-        origin, shares = np.arange(len(rows)), np.ones(len(rows))
-        return TrainingSet(
-            X, self.y[rows], self.weights[rows], self.sites[rows], self.classes, origin, shares
+    def part(self, rows: Array, X: Matrix | None = None) -> Self:
+        """Those rows, as if they were the input. `X` stands in for their features."""
+        return replace(
+            self,
+            X=self.X[rows] if X is None else X,
+            y=self.y[rows],
+            weights=self.weights[rows],
+            design=self.design.part(rows),
+            sites=self.sites[rows],
+            repeats=self.repeats[rows],
+            origin=np.arange(len(rows)),
+            shares=np.ones(len(rows)),
         )
 
-    def with_rows(self, X: Matrix) -> "TrainingSet":
-        return replace(self, X=X)
+    def share(self, shares: Array, X: Matrix | None = None) -> tuple[Array, Self]:
+        """The rows in which one side of a fold has a share, and those rows with that share."""
+        rows = shares.nonzero()[0]
+        part = self.part(rows, None if X is None else X[rows])
+        repeats = np.maximum((part.repeats * shares[rows]).round(), 1)
+        return rows, replace(part, weights=part.weights * shares[rows], repeats=repeats)
 
     def to_input(self, values: Array) -> Array:
         """Share out a value for each row here among the input rows that it stands for."""
         return values[..., self.origin] * self.shares
 
     @cached_property
-    def groups(self) -> Array:
-        """The classes or, for regression, up to eight bands of the target."""
-        if self.classes:
-            return self.y
-        edges = np.quantile(self.y, np.arange(1, 8) / 8)
-        return np.unique(np.searchsorted(edges, self.y), return_inverse=True)[1]
+    def strata(self) -> Array:
+        """The classes or, for a numeric target, its bands."""
+        return self.task.strata(self.y)
+
+    @cached_property
+    def observations(self) -> Array:
+        """How many independent observations each row stands for."""
+        return self.repeats if self.is_tally else np.ones(len(self))
+
+    @cached_property
+    def evidence(self) -> Array:
+        """The weights, scaled to sum to the effective number of observations (Kish's).
+
+        It says how much the rows can prove, which the weights' own scale doesn't.
+        """
+        relative = self.weights / self.weights.max()
+        return relative * (relative.sum() / (relative**2 / self.observations).sum())
+
+    @cached_property
+    def units(self) -> Array:
+        """Equal for rows that are not independent: those of one group, and copies.
+
+        Folds hold a unit out whole, and a bootstrap draws it whole.
+        """
+        groups = self.design.groups
+        if groups is None:
+            return np.arange(len(self)) if self.is_tally else self.sites
+        if self.is_tally:
+            return groups
+        joined = _joined(groups, self.sites)
+        # A few equal rows, such as blank ones, must not chain most groups into one.
+        return joined if len(np.unique(joined)) > len(np.unique(groups)) / 2 else groups
 
     def sample(self, most: int) -> Array:
-        """About `most` rows: each class in proportion, but with at least ten if it has them."""
+        """About `most` rows, with each stratum in proportion."""
         if len(self) <= most:
             return np.arange(len(self))
-        members = (np.flatnonzero(self.groups == g) for g in range(self.groups.max() + 1))
-        return np.sort(np.concatenate([m[: max(len(m) * most // len(self), 10)] for m in members]))
+        members = (np.flatnonzero(self.strata == s) for s in range(self.strata.max() + 1))
+        taken = [own[: max(len(own) * most // len(self), FEWEST_SAMPLED)] for own in members]
+        return np.sort(np.concatenate(taken))
 
-    def _is_tally(self) -> bool:
-        """Whether equal rows are separate observations, as in a table of a few categories."""
-        _, site, sharing = np.unique(self.sites, return_inverse=True, return_counts=True)
-        repeats = self.weights.sum() / len(self)
-        disputed = self.weights[sharing[site] > 1].sum() / self.weights.sum()
-        return repeats > 1.5 and (disputed > 0.2 or (len(self) <= 40 and repeats >= 4))
+    def folds(self, count: int, seed: int) -> list[Fold]:
+        """At most `count` folds that respect the design, or the given ones. None is empty.
 
-    def folds(self, count: int, seed: int) -> Array:
-        """For each of `count` stratified folds, the share of each row that it holds out.
-
-        Equal rows stay together, so a copy can't give a held-out row away. A tally is the
-        exception: holding out whole rows there would remove whole cells of the table.
+        With too few rows or groups to hold any out, there are none.
         """
-        rng, size = np.random.default_rng(seed), len(self)
-        # Classes take turns in order of appearance, which doesn't depend on their names.
-        first = np.unique(self.groups, return_index=True, return_inverse=True)
-        order = np.lexsort((rng.random(size), first[1][first[2]]))
-        fold = np.empty(size, np.int64)
-        fold[order] = np.arange(size) % count
-        turn = np.arange(count)[:, None]
-        if self._is_tally():
-            copies = np.maximum(np.round(self.weights), 1)
-            return (copies // count + ((turn - fold) % count < copies % count)) / copies
-        _, leader, site = np.unique(self.sites, return_index=True, return_inverse=True)
-        return (turn == fold[leader][site]).astype(float)
+        groups, times = self.design.groups, self.design.times
+        if self.design.given is not None:
+            folds = self.design.given
+        elif times is not None and np.ptp(times) > 0:
+            folds = forward_folds(times, groups, count, seed)
+        else:
+            observations = self.observations if groups is None else np.ones(len(self))
+            folds = stratified_folds(self.units, self.strata, observations, count, seed)
+        return [fold for fold in folds if fold.held.any() and fold.trained.any()]
+
+
+def _is_tally(X: Matrix, sites: Array, repeats: Array) -> bool:
+    if sites.max() == len(sites) and repeats.max() == 1:
+        return False
+    first = np.sort(np.unique(sites, return_index=True)[1])
+    return repeat_by_chance(X, first, np.bincount(sites, repeats)[sites[first]])

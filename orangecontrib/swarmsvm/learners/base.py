@@ -10,6 +10,7 @@ from Orange.data import Domain, Instance, Table
 
 from ..base import monitor
 from ..base.arrays import Array
+from ..estimators.fit import Fit
 from ..estimators.options import OPTIONS
 from .model import SVMModel
 from .prepared import Prepared, require_target, target_problem
@@ -23,7 +24,7 @@ class Trained:
     estimator: Any
     source: Table
     prepared: Prepared
-    detail: Any = None  # what the estimator's `fit_in_detail` returned
+    fit: Fit | None = None  # of a single SVM; a search has its own results
 
 
 class BaseLearner(Learner):
@@ -72,12 +73,13 @@ class BaseLearner(Learner):
         processed = self.preprocess(data) if len(data) else data
         return Prepared.of(data, processed, self.params["kernel"], scaling)
 
-    def train(self, data: Table) -> Trained:
+    def train(self, data: Table, **options: bool) -> Trained:
+        """`options` are those of the estimator's `fit_in_detail`, such as `validate`."""
         prepared = self.prepare(data)
         estimator, units = self._estimator(prepared), self._target_units(prepared)
         y = prepared.y if prepared.domain.has_discrete_class else (prepared.y - units[0]) / units[1]
-        detail = estimator.fit_in_detail(prepared.X, y, prepared.weights)
-        return replace(self._trained(estimator, data, prepared), detail=detail)
+        fit = estimator.fit_in_detail(prepared.X, y, prepared.weights, **options)
+        return replace(self._trained(estimator, data, prepared), fit=fit)
 
     def _trained(self, estimator: Any, source: Table, prepared: Prepared) -> Trained:
         classes: Array = np.zeros(0, int)

@@ -50,15 +50,19 @@ class SVMModel(Model):
 
     def predict(self, X: Matrix) -> Any:
         X, predictor = self.encoding(X, self.domain), self.predictor
-        if not predictor.classes:
+        if not self.domain.has_discrete_class:
             shift, scale = self.target_units
             return shift + scale * predictor.predict(X) if X.shape[0] else np.zeros(0)
         probabilities = np.zeros((X.shape[0], len(self.domain.class_var.values)))
-        if X.shape[0] and predictor.sigmoids is None:
-            probabilities[np.arange(X.shape[0]), self.classes[predictor.predict(X)]] = 1
-        elif X.shape[0]:
-            probabilities[:, self.classes] = predictor.probabilities(X)
-        return probabilities.argmax(axis=1).astype(float), probabilities
+        if not X.shape[0]:
+            return np.zeros(0), probabilities
+        if predictor.calibration is None:
+            chosen = predictor.predict(X)
+            probabilities[np.arange(len(chosen)), self.classes[chosen]] = 1
+        else:
+            probabilities[:, self.classes] = found = predictor.probabilities(X)
+            chosen = predictor.choose(found)
+        return self.classes[chosen].astype(float), probabilities
 
     def __repr__(self) -> str:
         return f"SVMModel({self.name!r})"

@@ -9,6 +9,7 @@ from sklearn.metrics.pairwise import euclidean_distances
 
 from ..base import limits
 from ..base.arrays import Array, spaced
+from ..estimators.tasks import Classification, Regression
 from ..estimators.training_set import TrainingSet
 from ..gram.computed import gram_of
 from ..gram.diagnosis import Diagnosis, induced_distances
@@ -40,8 +41,9 @@ class Preview:
         prepared = Prepared.of(usable, usable, kernel, scaling)
         classes = len(target.values) if target is not None and target.is_discrete else 0
         y = np.unique(prepared.y, return_inverse=True)[1] if classes else prepared.y
-        rows = TrainingSet.of(prepared.X, y, prepared.weights, int(y.max()) + 1 if classes else 0)
-        groups = None if target is None else rows.groups
+        task = Classification(int(y.max()) + 1) if classes else Regression()
+        rows = TrainingSet.of(prepared.X, y, prepared.weights, task)
+        groups = None if target is None else rows.strata
         fitted = FittedKernel.fit(prepared.kernel(kernel), rows.X, rows.weights, groups)[0]
         shown = np.argsort(prepared.y, kind="stable")[spaced(len(y), SHOWN_ROWS)]
         X, y = prepared.X[shown], prepared.y[shown]

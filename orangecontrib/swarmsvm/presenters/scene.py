@@ -10,7 +10,8 @@ from Orange.data import Domain, Table
 
 from ..base import monitor
 from ..base.arrays import Array, Matrix, dense, spaced
-from ..estimators.classes import least_margins
+from ..estimators.classes import class_support, least_margins
+from ..estimators.fit import Fit
 from ..estimators.predictor import Predictor
 from ..estimators.training_set import content_keys
 from ..kernels import BaseKernel, Kernel, Precomputed
@@ -68,7 +69,7 @@ class Scene:
     caption: str
     alpha: Array
     epsilon: float = 0.0
-    detail: Any = None  # the `Fit` and its training set, for a replay
+    fit: Fit | None = None  # for a replay
 
     @staticmethod
     def _drawn(data: Table, axes: list[Any]) -> tuple[Array, str]:
@@ -123,10 +124,8 @@ class Scene:
             names = " and ".join(axis.name for axis in axes)
             caption += f" Trained on {names} alone; the other features ({others}) are left out."
         epsilon = (epsilon or 0.0) * trained.model.target_units[1]
-        detail = trained.detail if replay else None
-        return cls(
-            trained.model, table, rows, axes, caption + note, estimator.alpha_, epsilon, detail
-        )
+        fit = trained.fit if replay else None
+        return cls(trained.model, table, rows, axes, caption + note, estimator.alpha_, epsilon, fit)
 
     @classmethod
     def of_model(cls, model: SVMModel, data: Table, axes: list[Any]) -> "Scene":
@@ -155,13 +154,15 @@ class Scene:
                 "typical values. A point's mark comes from all its features, so it may seem "
                 "misplaced."
             )
-        if not model.predictor.classes and alpha.any():  # the tube passes through the free vectors
+        if (
+            not model.domain.has_discrete_class and alpha.any()
+        ):  # the tube passes through the free vectors
             epsilon = float(np.abs(model(table) - table.Y)[alpha > 0].min())
         return cls(model, table, rows, axes, caption + note, alpha, epsilon)
 
     @cached_property
     def points(self) -> Array:
-        target = [self.table.domain.class_var] * (not self.model.predictor.classes)
+        target = [self.table.domain.class_var] * (not self.model.domain.has_discrete_class)
         return np.array([self.table.get_column(v) for v in (*self.axes, *target)], float).T
 
     @cached_property
@@ -183,7 +184,7 @@ class Scene:
 
     @cached_property
     def _grid(self) -> Matrix:
-        if not self.model.predictor.classes:
+        if not self.model.domain.has_discrete_class:
             return self.encoded(self.ticks[0][:, None])
         return self.encoded(np.stack(np.meshgrid(*self.ticks, indexing="ij"), -1).reshape(-1, 2))
 
@@ -194,28 +195,20 @@ class Scene:
     @property
     def length(self) -> int:
         """The number of frames."""
-        return (
-            max(max(len(p.solution.iterates) for p in self.detail[0].pairs), 1)
-            if self.detail
-            else 1
-        )
+        return self.fit.frame_count if self.fit else 1
 
     def frame(self, number: int = -1) -> Frame:
         predictor, alpha, before, iteration = self.model.predictor, self.alpha, self.alpha, 0
-        if self.detail:
-            fit, data = self.detail
+        if fit := self.fit:
             number %= self.length
-            expansion, alpha, iteration = fit.at(number, data)
-            before = fit.at(number - 1, data)[1] if number else np.zeros(len(data))
-            predictor, alpha, before = (
-                Predictor([expansion], data.classes),
-                data.to_input(alpha),
-                data.to_input(before),
-            )
+            now, iteration = fit.at(number)
+            predictor = Predictor([now.expansion], predictor.task)
+            alpha = fit.data.to_input(now.alpha)
+            before = fit.data.to_input(fit.at(number - 1)[0].alpha) if number else 0 * alpha
         y = np.asarray(self.table.Y, float)
-        if predictor.classes:
+        if self.model.domain.has_discrete_class:
             regions, boundaries, margins = self._classified(predictor)
-            own = np.minimum(np.searchsorted(self.model.classes, y), predictor.classes - 1)
+            own = np.minimum(np.searchsorted(self.model.classes, y), len(self.model.classes) - 1)
             wrong = self.model.classes[predictor.predict(self._own)] != y
             inside = predictor.margins(self._own, own) < 1 - 2e-3
         else:
@@ -228,8 +221,8 @@ class Scene:
                 > self.epsilon + 2e-3 * scale
             )
             wrong = np.zeros(len(y), bool)
-        if self.detail:  # in mid-training, the margin doesn't yet say which α are at their limit
-            inside = self.detail[1].to_input(self.detail[0].limits) * (1 - 1e-9) <= alpha
+        if fit:  # in mid-training, the margin doesn't yet say which α are at their limit
+            inside = fit.data.to_input(fit.costs) * (1 - 1e-9) <= alpha
         return Frame(
             regions,
             boundaries,
@@ -243,7 +236,11 @@ class Scene:
 
     def _classified(self, predictor: Predictor) -> tuple[Array, list[Array], list[Array]]:
         decisions = predictor.decisions(self._grid)
-        support = predictor.support_for_classes(decisions)
+        count = len(self.model.classes)
+        support = class_support(decisions, count)
+        if predictor.calibration is not None:
+            support = predictor.calibration(decisions)
+            support = support if predictor.costs is None else support * predictor.costs
         boundaries, margins = [], []
 
         def contours(values: Array, level: float) -> Any:
@@ -252,13 +249,13 @@ class Scene:
                 level
             )
 
-        classes = range(predictor.classes)
+        classes = range(count)
         leads = np.column_stack(
-            [least_margins(decisions, np.full(GRID**2, c), predictor.classes) for c in classes]
+            [least_margins(decisions, np.full(GRID**2, c), count) for c in classes]
         )
-        smooth = leads if predictor.sigmoids is None else support  # votes would give a staircase
+        smooth = leads if predictor.calibration is None else support  # votes would give a staircase
         for c in classes:
             margins += contours(leads[:, c], 1)
-            if c or predictor.classes > 2:
+            if c or count > 2:
                 boundaries += contours(smooth[:, c] - np.delete(smooth, c, 1).max(axis=1), 0)
         return self.model.classes[support.argmax(axis=1)].reshape(GRID, GRID), boundaries, margins

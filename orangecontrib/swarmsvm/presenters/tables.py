@@ -38,7 +38,7 @@ def table_of(name: str, columns: Mapping[str, Sequence[Any]], text: Sequence[str
 
 def pair_names(trained: Trained) -> list[str]:
     model = trained.model
-    if not model.predictor.classes:
+    if not model.domain.has_discrete_class:
         return [model.domain.class_var.name]
     names = [model.domain.class_var.values[c] for c in model.classes]
     pairs = zip(*class_pairs(len(names)), strict=True)
@@ -51,7 +51,7 @@ def support_vectors(trained: Trained) -> Table:
     rows = np.flatnonzero((alpha > 0) & (prepared.origins >= 0))
     shift, scale = model.target_units
     y: Array
-    if model.predictor.classes:
+    if model.domain.has_discrete_class:
         y, second = np.searchsorted(model.classes, prepared.y[rows]), "Margin"
     else:
         y, second = (prepared.y[rows] - shift) / scale, "Residual"

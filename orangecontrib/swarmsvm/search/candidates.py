@@ -10,11 +10,16 @@ from ..estimators.training_set import TrainingSet
 from ..kernels import Kernel
 
 
+def class_count(data: TrainingSet) -> int:
+    """0 for a numeric target."""
+    return getattr(data.task, "classes", 0)
+
+
 def class_weights(data: TrainingSet, balance: float) -> Array | None:
     """From equal (0) to balanced (1)."""
-    if not (data.classes and balance):
+    if not (class_count(data) and balance):
         return None
-    return balanced_weights(np.bincount(data.y, data.weights, data.classes)) ** balance
+    return balanced_weights(np.bincount(data.y, data.weights, class_count(data))) ** balance
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,8 +12,6 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..base.monitor import checkpoint
-from ..estimators.calibration import fit_sigmoid
-from ..estimators.classes import class_pairs
 from .candidates import Trial
 from .scores import Scorer
 
@@ -69,18 +67,3 @@ def estimate(
     if scorer.classes:  # without a single error, the bootstrap alone would claim certainty
         low = min(low, max(mean - 3 / units.sum(), 0))
     return mean, min(float(low), mean), max(float(high), mean)
-
-
-def sigmoids(members: Sequence[Trial], scorer: Scorer, class_weights: Array | None) -> Array:
-    decisions, fitted = mean_decisions(members), []
-    emphasis = np.ones(len(scorer.y)) if class_weights is None else class_weights[scorer.y]
-    for p, (first, second) in enumerate(zip(*class_pairs(scorer.classes), strict=True)):
-        rows = (scorer.y == first) | (scorer.y == second)
-        positive = scorer.y[rows] == first
-        if min(positive.sum(), (~positive).sum()) < 2:  # a lone row was never in training
-            fitted.append((2.0, 0.0))
-        else:
-            fitted.append(
-                fit_sigmoid(decisions[rows, p], positive, scorer.weights[rows], emphasis[rows])
-            )
-    return np.array(fitted)

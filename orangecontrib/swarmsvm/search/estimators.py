@@ -12,15 +12,17 @@ from ..base import limits, monitor
 from ..base.arrays import Array, target_units
 from ..base.threads import each, serial_blas
 from ..estimators.base import Estimator
+from ..estimators.calibration import calibrate
+from ..estimators.fit import Fit
 from ..estimators.predictor import Predictor
-from ..estimators.training import Fit, require_fits, train
+from ..estimators.training import require_fits, train
 from ..estimators.training_set import TrainingSet
 from ..kernels import Kernel
 from . import committee
-from .candidates import Trial, class_weights
+from .candidates import Trial, class_count, class_weights
 from .options import CLASS_SCORES, EFFORTS, REGRESSION_SCORES, SEARCH_OPTIONS
 from .search import Plan, Search
-from .validation import INNER_SWARM
+from .validation import INNER_SWARM, with_epsilon
 
 SEARCH_SHARE = 0.55  # of a time limit; the rest is for the final fits
 
@@ -77,11 +79,13 @@ class _Auto(Estimator):
         deadline = self._deadline()
         data = self._training_set(*self._checked_input(X, y), sample_weight)
         self._units = 0.0, 1.0
-        if not data.classes:
+        if not class_count(data):
             self._units = mean, spread = target_units(data.y, data.weights)
             data = replace(data, y=(data.y - mean) / spread)
         plan, advice = self._plan(), "Merge some, or use Fast SVM."
-        limits.require_at_most(data.classes, limits.SEARCH_CLASSES, "classes to tune for", advice)
+        limits.require_at_most(
+            class_count(data), limits.SEARCH_CLASSES, "classes to tune for", advice
+        )
         if plan.inner:
             require_fits(data, plan.inner)
         with serial_blas:
@@ -113,17 +117,22 @@ class _Auto(Estimator):
         rows, fits = self._final_fits(members, deadline)
         data, best, (shift, scale) = search.data, members[0].candidate, self._units
 
-        sigmoids = None
-        if data.classes:
+        expansions = [fit.expansion.in_units(shift, scale) for fit in fits]
+        self.predictor_ = Predictor(expansions, data.task)
+        if class_count(data):
             balance = float(np.mean([member.candidate.balance for member in members]))
-            weights = class_weights(data, balance * (scorer.scoring != "auc"))
-            sigmoids = committee.sigmoids(members, scorer, weights)
-        self.predictor_ = Predictor(
-            [fit.expansion.in_units(shift, scale) for fit in fits], data.classes, sigmoids
-        )
-        self.outcome_, self.scoring_ = fits[0].outcome, scorer.scoring
+            weights = class_weights(data, balance)
+            evidence = scorer.weights * data.evidence.sum() / data.weights.sum()
+            self.predictor_ = replace(
+                self.predictor_,
+                calibration=calibrate(
+                    committee.mean_decisions(members), scorer.y, evidence, weights
+                ),
+                costs=None if scorer.scoring == "auc" else weights,
+            )
+        self.outcome_, self.scoring_ = fits[0].summary, scorer.scoring
         self.best_kernel_, self.best_C_ = best.kernel, scale * best.C
-        self.best_epsilon_ = None if data.classes else scale * best.epsilon
+        self.best_epsilon_ = None if class_count(data) else scale * best.epsilon
         self.committee_ = [(m.candidate.kernel, scale * m.candidate.C) for m in members]
         self.estimated_score_, low, high = (self._score_unit * value for value in estimate)
         self.score_interval_, self.best_score_ = (low, high), self._score_unit * members[0].score
@@ -152,7 +161,7 @@ class _Auto(Estimator):
             recipe = validation.recipe(
                 member.candidate, part, rank=self._option("rank"), deadline=backstop
             )
-            return train(member.candidate.kernel, part, recipe)
+            return train(member.candidate.kernel, with_epsilon(part, member.candidate), recipe)
 
         with monitor.quietly(), serial_blas:
             return rows, each(fit, members, 300 < len(part) < 3000)
@@ -167,8 +176,12 @@ class AutoSVC(ClassifierMixin, _Auto):
         return self._probabilities(X)
 
     def decision_function(self, X: Any) -> Array:
-        """Log-odds for two classes, else log-probabilities, so that it agrees with `predict`."""
+        """Log-odds for two classes, else log-probabilities. Any costs are included, so that it
+        agrees with `predict`.
+        """
         logs = np.log(np.maximum(self._probabilities(X), 1e-300))
+        if self.predictor_.costs is not None:
+            logs[:, self.trained_classes_] += np.log(self.predictor_.costs)
         return logs[:, 1] - logs[:, 0] if len(self.classes_) == 2 else logs
 
 

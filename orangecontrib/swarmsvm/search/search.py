@@ -19,7 +19,7 @@ from ..optimizers.scouts import LocalScout
 from ..optimizers.swarm import PREDATOR_PREY, Swarm
 from ..solvers import Solver
 from . import committee
-from .candidates import Candidate, Trial
+from .candidates import Candidate, Trial, class_count
 from .options import Effort
 from .space import Family, Space
 from .validation import Validation
@@ -207,7 +207,8 @@ class Search:
                     self._record(trial, dict(zip(labels, point.tolist(), strict=True)))
                     self._swarmed += [trial] * trial.complete
             most = max(
-                KEPT_DECISIONS // (len(self._on_sample.scorer.y) * (2 + self.data.classes**2 // 4)),
+                KEPT_DECISIONS
+                // (len(self._on_sample.scorer.y) * (2 + class_count(self.data) ** 2 // 4)),
                 20,
             )
             if len(self._swarmed) > most:

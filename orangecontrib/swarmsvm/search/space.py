@@ -11,7 +11,7 @@ from ..base.arrays import Array
 from ..estimators.training_set import TrainingSet
 from ..kernels import RBF, Kernel, Laplacian
 from ..kernels.fitted import FittedKernel
-from .candidates import Candidate
+from .candidates import Candidate, class_count
 from .selection import ranked_features
 
 WIDE = 300  # features, past which ranks and whitening cost more than they give
@@ -66,7 +66,7 @@ class Space:
 
     def _fitted(self, kernel: Kernel) -> Kernel:
         """Automatic widths only centre the range of the search."""
-        return FittedKernel.fit(kernel, self.data.X, self.data.weights, self.data.groups)[0].kernel
+        return FittedKernel.fit(kernel, self.data.X, self.data.weights, self.data.strata)[0].kernel
 
     def _family(
         self, name: str, axes: list[Axis], kernel: Callable[[Array, int], Kernel],
@@ -74,7 +74,7 @@ class Space:
     ) -> Family:  # fmt: skip
         axes = (
             axes
-            + [EPSILON] * (not self.data.classes)
+            + [EPSILON] * (not class_count(self.data))
             + [BALANCE] * (self.scoring in ("f1", "mcc", "auc"))
         )
         points = np.tile([axis.start for axis in axes], (len(starts), 1)).astype(float)
@@ -92,7 +92,7 @@ class Space:
         """Gives a kernel on its best features, with its automatic widths set."""
         data = self.data
         if self.select_features:
-            ranking = ranked_features(data.X, data.y, data.weights, data.classes, self.seed)
+            ranking = ranked_features(data.X, data.y, data.weights, class_count(data), self.seed)
         return cache(lambda k, count: self._fitted(k.on(np.sort(ranking[:count])) if count else k))
 
     def families(self) -> list[Family]:

@@ -12,15 +12,18 @@ import numpy as np
 from .. import loops
 from ..base import limits, monitor
 from ..base.arrays import Array
+from ..estimators import folds as splits
 from ..estimators.classes import class_pairs
-from ..estimators.training import Recipe, pair_rows, train
+from ..estimators.recipe import Recipe
+from ..estimators.tasks import Regression
+from ..estimators.training import train
 from ..estimators.training_set import TrainingSet
 from ..gram.matrix import StoredGram
 from ..kernels import Kernel, Linear
 from ..kernels.evaluator import combine
 from ..kernels.fitted import FittedKernel
 from ..solvers import SPPO, Decomposition, Solver
-from .candidates import Candidate, Trial, class_weights
+from .candidates import Candidate, Trial, class_count, class_weights
 from .scores import Scorer
 from .selection import ranked_features
 
@@ -28,6 +31,11 @@ INNER_SWARM = SPPO(iterations=60)
 TOL = 0.02  # enough to rank candidates
 STEPS_PER_VARIABLE = 12
 KEPT_ROWS = 2600  # up to here, each fold's distances are computed once and kept
+
+
+def with_epsilon(data: TrainingSet, candidate: Candidate) -> TrainingSet:
+    """The rows, with the candidate's formulation."""
+    return data if class_count(data) else replace(data, task=Regression(candidate.epsilon))
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,25 +48,25 @@ class Fold:
     @cached_property
     def ranking(self) -> Array:
         data = self.data.part(self.data.sample(KEPT_ROWS))
-        return ranked_features(data.X, data.y, data.weights, data.classes, self.seed)
+        return ranked_features(data.X, data.y, data.weights, class_count(data), self.seed)
 
     @cached_property
     def variables(self) -> tuple[Array, Array, Array, Array]:
         """For the compiled loop: each problem's end; each variable's row, sign and memory slot."""
         data, count = self.data, len(self.train)
-        if not data.classes:
+        if not class_count(data):
             rows, positive = np.tile(np.arange(count), 2), np.arange(2 * count) < count
             return np.array([2 * count]), rows, positive, 2 * self.train[rows] + positive
-        pairs = pair_rows(data.y, data.classes)
+        pairs = data.task.subproblems(data.y)
         rows = np.concatenate([own for own, _ in pairs])
-        positive = np.concatenate([data.y[own] == first for own, first in pairs])
+        positive = np.concatenate([targets > 0 for _, targets in pairs])
         ends = np.cumsum([len(own) for own, _ in pairs])
-        first, second = np.repeat(class_pairs(data.classes), np.diff(ends, prepend=0), axis=1)
+        first, second = np.repeat(class_pairs(class_count(data)), np.diff(ends, prepend=0), axis=1)
         return (
             ends,
             rows,
             positive,
-            data.classes * self.train[rows] + np.where(positive, second, first),
+            class_count(data) * self.train[rows] + np.where(positive, second, first),
         )
 
 
@@ -72,16 +80,19 @@ class Validation:
         self.data, self.inner, self.seed = data, inner, seed
         self.folds: list[Fold] = []
         weights = []
-        for held in data.folds(folds, seed):
-            if held.any() and len(self.folds) < used:
-                # With one row in all, or one for each of two classes, nothing can be held out.
-                kept = 1 - held if (held < 1).sum() > 1 else np.ones(len(data))
-                rows, test = kept.nonzero()[0], held.nonzero()[0]
-                part = replace(data.part(rows), weights=(data.weights * kept)[rows])
-                self.folds.append(Fold(part, rows, test, seed))
-                weights.append((data.weights * held)[test])
+        everything = np.ones(len(data))
+        for trained, held in (data.folds(folds, seed) or [splits.Fold(everything, everything)])[
+            :used
+        ]:
+            # With one row for each of two classes, nothing can be held out.
+            rows, part = data.share(trained if np.count_nonzero(trained) > 1 else everything)
+            test = held.nonzero()[0]
+            self.folds.append(Fold(part, rows, test, seed))
+            weights.append((data.weights * held)[test])
         tested = np.concatenate([fold.test for fold in self.folds])
-        self.scorer = Scorer(scoring, data.y[tested], np.concatenate(weights), data.classes, smooth)
+        self.scorer = Scorer(
+            scoring, data.y[tested], np.concatenate(weights), class_count(data), smooth
+        )
         self.forget()
 
     def forget(self) -> None:
@@ -102,8 +113,7 @@ class Validation:
         solver, weights = self.solver_for(candidate.kernel), class_weights(data, candidate.balance)
         needs_repair = solver.needs_convexity and candidate.repair == "as-is"
         repair = "flip" if needs_repair else candidate.repair
-        C, epsilon = candidate.C, candidate.epsilon
-        return Recipe(C, epsilon, weights, solver, indefinite=repair, seed=self.seed, **more)
+        return Recipe(candidate.C, weights, solver, indefinite=repair, seed=self.seed, **more)
 
     def _matrix(self, number: int, kernel: Kernel) -> Array:
         """The kernel from a fold's training rows, then its held-out rows, to its training rows."""
@@ -114,7 +124,7 @@ class Validation:
             if (found := self._measures.get(key)) is None:
                 if prepared is None:
                     data = fold.data
-                    fitted = FittedKernel.fit(kernel, data.X, data.weights, data.groups)[0]
+                    fitted = FittedKernel.fit(kernel, data.X, data.weights, data.strata)[0]
                     prepared = fitted.prepare(self.data.X[np.concatenate([fold.train, fold.test])])
                 found = fitted.measures(prepared, len(fold.train), place)
                 with self._lock:
@@ -129,7 +139,7 @@ class Validation:
         self, number: int, candidate: Candidate, memory: Array, deadline: float
     ) -> Array:
         fold, kernel = self.folds[number], candidate.kernel
-        data, size = fold.data, len(fold.train)
+        data, size = with_epsilon(fold.data, candidate), len(fold.train)
         if candidate.features:
             kernel = kernel.on(np.sort(fold.ranking[: candidate.features]))
         # Unscaled, a linear kernel's matrix may have lost the digits of its smaller columns.
@@ -142,7 +152,7 @@ class Validation:
                 data.weights if weights is None else data.weights * weights[data.y]
             )
             costs, signs = costs[rows], 2.0 * positive - 1
-            linear = -signs if data.classes else signs * candidate.epsilon - data.y[rows]
+            linear = -signs if class_count(data) else signs * candidate.epsilon - data.y[rows]
             upper, out = costs * positive, np.empty((len(fold.test), len(ends)))
             loops.folds.held_out(
                 self._matrix(number, kernel),
@@ -163,7 +173,7 @@ class Validation:
             recipe = replace(recipe, solver=Decomposition(iterations=3 * STEPS_PER_VARIABLE * size))
         if not is_kept:
             return train(kernel, data, recipe).expansion.decisions(self.data.X[fold.test])
-        K, positions = self._matrix(number, kernel), data.with_rows(np.arange(size)[:, None])
+        K, positions = self._matrix(number, kernel), replace(data, X=np.arange(size)[:, None])
         fit = train(StoredGram(K[:size]), positions, recipe, kernel.is_psd)
         return fit.expansion.decisions(K[size:])
 
@@ -175,7 +185,7 @@ class Validation:
         candidate, rival, deadline = job
         scorer, began, done = self.scorer, time.perf_counter(), 0
         parts: list[Array] = []
-        memory = np.zeros(len(self.data) * max(self.data.classes, 2))
+        memory = np.zeros(len(self.data) * max(class_count(self.data), 2))
         watcher, own_deadline = monitor.current(), deadline - time.time() + time.monotonic()
 
         def ended(fitness: float, score: float = np.nan, *held_out: Array) -> Trial:

@@ -203,7 +203,9 @@ class OWSVMExplorer(SwarmWidget):
             "bounded"
         )
         text += (
-            f"; {frame.wrong.sum():,} rows misclassified." if scene.model.predictor.classes else "."
+            f"; {frame.wrong.sum():,} rows misclassified."
+            if scene.model.domain.has_discrete_class
+            else "."
         )
         if replaying:
             text = f"Iteration {frame.iteration:,}: {text}"

@@ -1,0 +1,100 @@
+"""Solving one dual problem, and solving it again without each fold's held-out rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base import monitor
+from ..base.arrays import Array
+from ..gram.matrix import Gram
+from ..gram.spectrum import RepairedGram
+from ..solvers import Decomposition, DualProblem, Solution, Status, solve
+from ..solvers.population import PopulationSolver
+from .folds import Fold
+from .recipe import Recipe
+from .tasks import Subproblem, Task
+
+FOLD_TOLERANCE = 0.03  # a held-out decision needs no more digits
+
+
+class Point(NamedTuple):
+    """A subproblem's model, at the end of training or on the way."""
+
+    alpha: Array
+    coefficients: Array  # on the original kernel
+    bias: float
+    weights: Array | None  # a linear model's, if the coefficients would lose their digits
+
+
+class SubproblemFit(NamedTuple):
+    """All that is kept of solving one subproblem."""
+
+    subproblem: Subproblem
+    solution: Solution
+    final: Point
+    frames: list[Point]  # each iterate, in a replay
+    held_out: list[Array]  # for each fold, the decisions on the subproblem's held-out rows
+
+
+def _without(
+    fold: Fold, problem: DualProblem, solution: Solution, recipe: Recipe, tol: float
+) -> Solution:
+    """A fold is the same problem with narrower bounds, so it starts from the full solution."""
+    narrowed = problem.reweighted(fold.trained)
+    is_rough = isinstance(recipe.solver, PopulationSolver) and not solution.status.solved
+    if is_rough or solution.weights is not None:
+        return solve(narrowed, recipe.solver, seed=recipe.seed, deadline=recipe.deadline)
+    start = solution.gradient.copy()
+    start(narrowed.nearest_feasible(solution.beta * fold.trained[problem.rows]))
+    exact = Decomposition(iterations=min(10 * problem.size, 2 * solution.iterations) + 5000)
+    return solve(narrowed, exact, tol, deadline=recipe.deadline, start=start)
+
+
+def _decisions(problem: DualProblem, solution: Solution, rows: Array) -> Array:
+    """The gradient is Kβ + q, and a row's first variable has the row's own number."""
+    return (solution.gradient(solution.beta) - problem.linear)[rows] + solution.certificate.bias
+
+
+def _require_model(solution: Solution, recipe: Recipe) -> None:
+    if solution.status is Status.CANCELLED:
+        raise monitor.Cancelled("Stopped before it finished.")
+    if solution.status is Status.FAILED:
+        raise ValueError(
+            f"{recipe.solver.title} broke down: the problem is too ill-conditioned or overflows. "
+            "Scale the features, or lower C, γ or the degree."
+        )
+
+
+def fit_subproblem(
+    task: Task,
+    subproblem: Subproblem,
+    repaired: RepairedGram,
+    costs: Array,
+    recipe: Recipe,
+    folds: list[Fold],
+) -> SubproblemFit:
+    """`repaired` is on the subproblem's rows. `costs` and `folds` are on all training rows."""
+    rows, targets = subproblem
+    problem = task.dual(repaired.gram, targets, costs[rows], repaired.convex)
+    tol = task.tolerance(recipe.tol, targets)
+    solution = solve(problem, recipe.solver, tol, seed=recipe.seed, deadline=recipe.deadline)
+    _require_model(solution, recipe)
+
+    held_out = []
+    for fold in (fold.part(rows) for fold in folds):
+        judged = solution  # if a class has no other row to learn from
+        if fold.held.any() and task.has_both_sides(targets[fold.trained > 0]):
+            with monitor.quietly():
+                rough = task.tolerance(FOLD_TOLERANCE, targets)
+                judged = _without(fold, problem, solution, recipe, rough)
+            monitor.checkpoint()
+        held_out.append(_decisions(problem, judged, fold.held.nonzero()[0]))
+    solution.gradient.gram = Gram()  # lets go of a matrix or cache before the next one is made
+
+    def point(beta: Array, bias: float, weights: Array | None) -> Point:
+        beta = problem.by_row(beta)
+        return Point(np.abs(beta), repaired.coefficients(beta), bias, weights)
+
+    final = point(solution.beta, solution.certificate.bias, solution.weights)
+    frames = [point(*iterate) for iterate in solution.iterates]
+    return SubproblemFit(subproblem, solution, final, frames, held_out)
