@@ -8,6 +8,7 @@ import pytest
 PACKAGE = Path(__file__).parent.parent / "orangecontrib" / "swarmsvm"
 LAYERS = [
     "base",
+    "encoding",
     "loops",
     "kernels",
     "gram",
