@@ -10,7 +10,9 @@ import numpy as np
 
 from ..base.arrays import Array
 
-FIRST_TRAINING_SHARE = 0.5  # of dated rows; a model from fewer says little about the final one
+# The shares of dated rows that folds learn from. Each is judged up to the next, which is far enough
+# ahead to show whether a trend is carried on.
+EARLIER_SHARES = 0.4, 0.6, 0.8
 GROUP_TURNS = 3  # with both dates and groups, a fold is judged on one in this many groups
 
 
@@ -66,14 +68,14 @@ def stratified_folds(
     return [Fold(1 - held, held) for held in shares]
 
 
-def forward_folds(times: Array, groups: Array | None, count: int, seed: int) -> list[Fold]:
+def forward_folds(times: Array, groups: Array | None, seed: int) -> list[Fold]:
     """Each fold learns from the rows before a moment, and is judged on the next ones.
 
     The latest fold comes first, as it is most like the model's use. Rows of one time stay together.
     """
-    shares = np.linspace(FIRST_TRAINING_SHARE, 1, count, endpoint=False)
-    later = times[times > times.min()]
-    starts = np.unique(np.maximum(np.quantile(times, shares, method="higher"), later.min()))
+    second_moment = times[times > times.min()].min()
+    starts = np.quantile(times, EARLIER_SHARES, method="higher")
+    starts = np.unique(np.maximum(starts, second_moment))
     folds = [
         Fold(1.0 * (times < start), 1.0 * ((start <= times) & (times < end)))
         for start, end in zip(starts, [*starts[1:], np.inf], strict=True)

@@ -50,9 +50,9 @@ def _without(
     return solve(narrowed, exact, tol, deadline=recipe.deadline, start=start)
 
 
-def _decisions(problem: DualProblem, solution: Solution, rows: Array) -> Array:
+def _decisions(problem: DualProblem, solution: Solution, rows: int) -> Array:
     """The gradient is Kβ + q, and a row's first variable has the row's own number."""
-    return (solution.gradient(solution.beta) - problem.linear)[rows] + solution.certificate.bias
+    return (solution.gradient(solution.beta) - problem.linear)[:rows] + solution.certificate.bias
 
 
 def _require_model(solution: Solution, recipe: Recipe) -> None:
@@ -81,14 +81,19 @@ def fit_subproblem(
     _require_model(solution, recipe)
 
     held_out = []
+    own = _decisions(problem, solution, len(rows)) if folds else np.zeros(0)
     for fold in (fold.part(rows) for fold in folds):
-        judged = solution  # if a class has no other row to learn from
+        decisions = own  # if a class has no other row to learn from
         if fold.held.any() and task.has_both_sides(targets[fold.trained > 0]):
             with monitor.quietly():
                 rough = task.tolerance(FOLD_TOLERANCE, targets)
-                judged = _without(fold, problem, solution, recipe, rough)
+                refit = _without(fold, problem, solution, recipe, rough)
             monitor.checkpoint()
-        held_out.append(_decisions(problem, judged, fold.held.nonzero()[0]))
+            decisions = _decisions(problem, refit, len(rows))
+            # At a small C, one row more or less throws the bias from one margin to the other,
+            # which would drown the decisions. So each refit is put level with the full model.
+            decisions += np.average(own - decisions, weights=fold.trained * costs[rows])
+        held_out.append(decisions[fold.held > 0])
     solution.gradient.gram = Gram()  # lets go of a matrix or cache before the next one is made
 
     def point(beta: Array, bias: float, weights: Array | None) -> Point:

@@ -187,7 +187,7 @@ class TrainingSet:
         if self.design.given is not None:
             folds = self.design.given
         elif times is not None and np.ptp(times) > 0:
-            folds = forward_folds(times, groups, count, seed)
+            folds = forward_folds(times, groups, seed)[:count]
         else:
             observations = self.observations if groups is None else np.ones(len(self))
             folds = stratified_folds(self.units, self.strata, observations, count, seed)
