@@ -131,7 +131,7 @@ def sparse_words(rows=6000):
     [
         (lambda: blobs(4000, 6), {"C": 10}),  # a head start, working sets and shrinking
         (lambda: blobs(2300, 130), {"C": 1}),  # the row cache
-        (lambda: blobs(8300, 115), {"C": 0.3}),  # a draft in front of it
+        (lambda: blobs(8300, 115), {"C": 0.3}),  # float32 in front of it
         (lambda: blobs(3000, 10), {"kernel": "linear"}),  # the primal start
         (sparse_words, {"kernel": "linear"}),  # coordinate descent
         (lambda: sparse_words(1100), {"kernel": "linear", "epsilon": 0.1}),

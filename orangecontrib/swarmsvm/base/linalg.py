@@ -22,37 +22,78 @@ def eigh(matrix: Array) -> tuple[Array, Array]:
 
 
 def plus_diagonal(matrix: Array, diagonal: Array | float) -> Array:
-    result = np.array(matrix, np.float64, order="C")
+    """A copy of a square matrix with this added to its diagonal; in float64 unless in float32."""
+    result = np.array(matrix, np.float32 if matrix.dtype == np.float32 else np.float64, order="C")
     result.flat[:: len(matrix) + 1] += diagonal
     return result
 
 
 @cache
-def _potrf() -> Any:
+def _lapack(name: str, arguments: int) -> Callable[..., None]:
     """LAPACK's own routine: SciPy's wrapper holds the GIL, and NumPy's is three times as slow."""
     from numba.extending import get_cython_function_address
 
-    address = get_cython_function_address("scipy.linalg.cython_lapack", "dpotrf")
-    return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 5)(address)
+    address = get_cython_function_address("scipy.linalg.cython_lapack", name)
+    return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * arguments)(address)
+
+
+def _in_place(routine: str, matrix: Array, *flags: bytes) -> None:
+    """Run a routine on the upper triangle of a C-ordered matrix, which to LAPACK is the lower."""
+    size, problem = ctypes.byref(ctypes.c_int(len(matrix))), ctypes.c_int()
+    function = _lapack(("s" if matrix.dtype == np.float32 else "d") + routine, 5 + len(flags))
+    function(b"L", *flags, size, matrix.ctypes.data, size, ctypes.byref(problem))
+    if problem.value:
+        raise np.linalg.LinAlgError("The matrix is not positive definite.")
 
 
 def _factorise(matrix: Array) -> Array:
-    """In place. LAPACK reads the transpose, which is the same matrix."""
-    size, problem = ctypes.byref(ctypes.c_int(len(matrix))), ctypes.c_int()
-    _potrf()(b"L", size, matrix.ctypes.data, size, ctypes.byref(problem))
-    if problem.value:
-        raise np.linalg.LinAlgError("The matrix is not positive definite.")
+    _in_place("potrf", matrix)
     return matrix.T
 
 
+def _invert_from_factor(upper: Array) -> Array:
+    _in_place("potri", upper)
+    return np.where(np.tri(len(upper), dtype=bool), upper.T, upper)
+
+
 class Cholesky:
-    """The factor of `matrix` + `diagonal`; raises LinAlgError unless that is positive definite."""
+    """The factor of `matrix` + `diagonal`; raises LinAlgError unless that is positive definite.
+
+    A float32 matrix is factorised, solved with and inverted in float32.
+    """
 
     def __init__(self, matrix: Array, diagonal: Array | float) -> None:
         self._lower = _run(_factorise, plus_diagonal(matrix, diagonal))
+        self._substitute = blas.strsv if self._lower.dtype == np.float32 else blas.dtrsv
 
     def solve(self, right: Array) -> Array:
-        return blas.dtrsv(self._lower, blas.dtrsv(self._lower, right, lower=1), lower=1, trans=1)
+        """The inverse times a vector."""
+        halfway = self._substitute(self._lower, right, lower=1)
+        return self._substitute(self._lower, halfway, lower=1, trans=1)
+
+    def inverse(self) -> Array:
+        """The whole symmetric inverse."""
+        return _run(_invert_from_factor, self._lower.T.copy())
+
+
+def _invert_factor(matrix: Array) -> Array:
+    _in_place("potrf", matrix)
+    _in_place("trtri", matrix, b"N")
+    return np.triu(matrix).T
+
+
+def inverse_root(matrix: Array, diagonal: Array | float) -> Array:
+    """A lower triangular W with WᵀW = (`matrix` + `diagonal`)⁻¹, for a preconditioner.
+
+    Where rounding has left the sum short of positive definite, it adds as much as that takes.
+    """
+    if not matrix.size:
+        return matrix
+    for share in (0.0, 1e-12, 1e-9, 1e-6, 1e-3):
+        extra = share and share * len(matrix) * np.abs(matrix).max()
+        with suppress(np.linalg.LinAlgError):
+            return _run(_invert_factor, plus_diagonal(matrix, diagonal + extra))
+    raise np.linalg.LinAlgError("The matrix is far from positive definite.")
 
 
 def inverse(matrix: Array, diagonal: float) -> Array:

@@ -7,9 +7,14 @@ import numpy as np
 from ..base import codes, limits
 from ..base.arrays import Array
 from ..kernels.evaluator import NO_TABLE, Program, Rows
-from .float32 import draft_of
-from .matrix import COSTLY, STORED_ROWS, FeatureMatrix, Gram
+from .float32 import Float32Source
+from .matrix import COSTLY, STORED_ROWS, FeatureMatrix, Gram, KernelOperator
 from .row_cache import CachedGram, RowCache
+
+SMALL = 2000  # rows of a costly matrix that is always stored whole
+# With this many features most rows become support vectors, and symmetry halves the whole matrix.
+VERY_COSTLY = 200
+STORED_LINEAR_ROWS = 1500  # past this, or four rows a feature, products through the weights win
 
 _BOUNDED = {codes.TANH, codes.CLIPPED_POWER, codes.GAUSS, codes.GAUSS_OF_ABS, codes.GAUSS_OF_LOG}
 
@@ -23,10 +28,11 @@ class KernelGram(Gram):
         rows: Rows,
         index: Array,
         magnitude: float,
-        draft: Gram | None = None,
+        float32: Float32Source | None = None,
     ) -> None:
         self.program, self.rows, self.index, self.magnitude = program, rows, index, magnitude
-        self.size, self.cost, self.draft = len(index), program.cost(rows), draft
+        self.size, self.cost = len(index), program.cost(rows)
+        self._float32 = float32
 
     def block(self, rows: Array, columns: Array) -> Array:
         left = self.index[rows]
@@ -41,16 +47,19 @@ class KernelGram(Gram):
         return self.program.product(self.rows, left, self.rows, right, weights[:, None])[:, 0]
 
     def subset(self, index: Array) -> Gram:
-        draft = self.draft and self.draft.subset(index)
-        return type(self)(self.program, self.rows, self.index[index], self.magnitude, draft)
+        return type(self)(self.program, self.rows, self.index[index], self.magnitude, self._float32)
+
+    def float32(self) -> KernelOperator | None:
+        whole = self._float32 and self._float32.gram
+        return whole and whole.subset(self.index)
 
     def for_reuse(self) -> Gram:
         if self.cost < COSTLY:
             return self
-        # With many features most rows become support vectors, and symmetry halves the whole.
-        whole = self.size <= (STORED_ROWS if self.cost >= 200 else 2000)
-        whole = whole and (self.size < 2000 or 32 * self.size**2 < limits.free_memory())
-        return self.stored() if whole else CachedGram(RowCache(self))
+        is_worth_storing = self.cost >= VERY_COSTLY and self.size <= STORED_ROWS
+        if self.size <= SMALL or (is_worth_storing and 32 * self.size**2 < limits.free_memory()):
+            return self.stored()
+        return CachedGram(RowCache(self))
 
 
 class LinearGram(KernelGram):
@@ -84,7 +93,7 @@ class LinearGram(KernelGram):
     product_at = Gram.product_at
 
     def for_reuse(self) -> Gram:
-        return self.stored() if self.size <= min(1500, self.cost * 4) else self
+        return self.stored() if self.size <= min(STORED_LINEAR_ROWS, self.cost * 4) else self
 
 
 def gram_of(program: Program, rows: Rows) -> Gram:
@@ -108,4 +117,4 @@ def gram_of(program: Program, rows: Rows) -> Gram:
         )
     is_linear = len(code) == 1 and code[0][:2] == [codes.DOT, codes.AFFINE]
     kind = LinearGram if is_linear and numbers[0][codes.WEIGHT] == 1 else KernelGram
-    return kind(program, rows, np.arange(rows.count), magnitude, draft_of(program, rows))
+    return kind(program, rows, np.arange(rows.count), magnitude, Float32Source(program, rows))

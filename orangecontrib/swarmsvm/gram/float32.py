@@ -1,24 +1,24 @@
 """An RBF kernel's matrix in float32: several times as quick, and good enough to search with."""
 
 from functools import cached_property, partial
-from typing import NamedTuple
 
 import numpy as np
 
 from .. import loops
 from ..base import codes
 from ..base.arrays import Array
-from ..base.codes import DRAFT_STRIP, TILE_ROWS
+from ..base.codes import STRIP, TILE_ROWS
 from ..base.threads import in_ranges
 from ..kernels.evaluator import Program, Rows
-from .matrix import COSTLY, STORED_ROWS, Gram, combine_rows
+from .matrix import COSTLY, STORED_ROWS, KernelOperator, LazyRows, combine_rows
 
-FEWEST_ROWS = 200
+LANES = 2 * STRIP  # float32 numbers in a strip, as in `loops.float32`
+FEWEST_ROWS = 200  # on fewer, scaling the points costs more than it saves
 WIDEST = 512  # features; past this, cached float64 rows are quicker
 FURTHEST = 1e4  # γ‖x‖² from the centre; beyond it, a dot product leaves too few digits
 
 
-def _padded(count: int, unit: int = DRAFT_STRIP) -> int:
+def _padded(count: int, unit: int = LANES) -> int:
     return count + -count % unit
 
 
@@ -27,25 +27,23 @@ def _aligned(count: int) -> Array:
     return memory[loops.simd.line_start(memory) :][:count]
 
 
-class LazyRows(NamedTuple):
-    """A square matrix whose rows are computed when pair steps first read them."""
+class Float32Gram(KernelOperator):
+    """The matrix of the points `index`, with a bound on each row's error."""
 
-    store: Array
-    source: tuple[Array, ...]  # see `loops.float32.fetch`
-
-
-class DraftGram(Gram):
     magnitude = 1.0
 
     def __init__(
-        self, points: Array, index: Array, errors: Array, held: LazyRows | None = None
+        self, points: Array, index: Array, error_bounds: Array, rows: LazyRows | None = None
     ) -> None:
-        self._points, self._index, self._errors, self._held = points, index, errors, held
-        self.size, self.cost = len(index), (points.shape[1] + 12) / 2
+        self._points, self._index, self._point_errors = points, index, error_bounds
+        self._rows = rows
+        self.size = len(index)
+        self.cost = (points.shape[1] + 12) / 2
+        self.is_held = rows is not None
 
     @cached_property
-    def errors(self) -> Array:  # type: ignore[override]
-        return self._errors[self._index]
+    def error_bounds(self) -> Array:
+        return self._point_errors[self._index]
 
     def _pack(self, index: Array) -> Array:
         panel = _aligned(_padded(len(index)) * self._points.shape[1])
@@ -57,51 +55,73 @@ class DraftGram(Gram):
         return self._pack(self._index)
 
     def square(self, index: Array | None = None) -> LazyRows:
-        part = self if index is None else self.subset(index)
-        store = _aligned(part.size * _padded(part.size)).reshape(part.size, -1)
-        slots = np.full(part.size + 1, -1)
+        if index is not None:
+            return self.subset(index).square()
+        if self._rows is not None:
+            return self._rows
+        store = _aligned(self.size * _padded(self.size)).reshape(self.size, -1)
+        slots = np.full(self.size + 1, -1)
         slots[-1] = 0
-        return LazyRows(store, (self._points, part._index, part._panel, slots))
+        return LazyRows(store, (self._points, self._index, self._panel, slots))
 
-    def holding(self, square: LazyRows) -> Gram:
-        return DraftGram(self._points, self._index, self._errors, square)
+    def held(self) -> "Float32Gram":
+        if self.is_held:
+            return self
+        return Float32Gram(self._points, self._index, self._point_errors, self.square())
 
     def _product(self, panel: Array, count: int, columns: Array, weights: Array) -> Array:
         whole = _padded(len(columns), TILE_ROWS)
         rows, scales = np.zeros(whole, np.int64), np.zeros(whole, np.float32)
-        rows[: len(columns)], scales[: len(columns)] = self._index[columns], weights
+        rows[: len(columns)] = self._index[columns]
+        scales[: len(columns)] = weights
         out = np.zeros(_padded(count))
         add = partial(loops.float32.add_product, self._points, rows, scales, panel, out)
-        in_ranges(add, len(out), count * whole * self.cost, DRAFT_STRIP)
+        in_ranges(add, len(out), count * whole * self.cost, LANES)
         return out[:count]
 
     def product(self, columns: Array, weights: Array) -> Array:
-        if self._held and (slots := self._held.source[-1][columns]).min(initial=0) >= 0:
-            return combine_rows(self._held.store, slots, weights, None)[: self.size]
+        if self._rows and (slots := self._rows.source[-1][columns]).min(initial=0) >= 0:
+            return combine_rows(self._rows.store, slots, weights, None)[: self.size]
         return self._product(self._panel, self.size, columns, weights)
 
     def product_at(self, rows: Array, columns: Array, weights: Array) -> Array:
         return self._product(self._pack(self._index[rows]), len(rows), columns, weights)
 
-    def subset(self, index: Array) -> "DraftGram":
-        return DraftGram(self._points, self._index[index], self._errors)
+    def subset(self, index: Array) -> "Float32Gram":
+        return Float32Gram(self._points, self._index[index], self._point_errors)
 
 
-def draft_of(program: Program, rows: Rows) -> Gram | None:
-    is_stored = program.cost(rows) >= COSTLY and rows.count <= STORED_ROWS
-    if rows.count < FEWEST_ROWS or rows.sparse is not None or rows.cost > WIDEST or is_stored:
-        return None
+def _rbf_gamma(program: Program) -> float | None:
+    """γ, if the program is one plain RBF kernel."""
     code, numbers = program.codes.tolist(), program.numbers[0].tolist()
     is_rbf = len(code) == 1 and code[0][:2] == [codes.SQUARED, codes.EXP]
-    if not is_rbf or numbers[codes.A] >= 0 or numbers[codes.B] or numbers[codes.WEIGHT] != 1:
-        return None
-    scaled = rows.filled - rows.filled[:256].mean(axis=0)
-    scaled *= np.sqrt(-2 * numbers[codes.A] / np.log(2))
-    halves = np.einsum("ij,ij->i", scaled, scaled) / 2
-    if not halves.max() < FURTHEST:
-        return None
-    points = np.empty((rows.count, scaled.shape[1] + 1), np.float32)
-    points[:, :-1], points[:, -1] = scaled, -halves
-    # A far point has a small kernel value unless this one is far too, so only its own size counts.
-    errors = 6e-8 * (3 + np.sqrt(scaled.shape[1])) * (2 + 2 * halves)
-    return DraftGram(points, np.arange(rows.count), errors)
+    is_plain = numbers[codes.A] < 0 and not numbers[codes.B] and numbers[codes.WEIGHT] == 1
+    return -numbers[codes.A] if is_rbf and is_plain else None
+
+
+class Float32Source:
+    """Makes the float32 matrix of some rows when it is first wanted, once for all their subsets."""
+
+    def __init__(self, program: Program, rows: Rows) -> None:
+        self._program, self._rows = program, rows
+
+    @cached_property
+    def gram(self) -> Float32Gram | None:
+        """None unless the kernel is an RBF, and float32 is quicker and has the digits."""
+        program, rows = self._program, self._rows
+        is_stored = program.cost(rows) >= COSTLY and rows.count <= STORED_ROWS
+        if rows.count < FEWEST_ROWS or rows.sparse is not None or rows.cost > WIDEST or is_stored:
+            return None
+        if (gamma := _rbf_gamma(program)) is None:
+            return None
+        scaled = rows.filled - rows.filled[:256].mean(axis=0)
+        scaled *= np.sqrt(2 * gamma / np.log(2))
+        halves = np.einsum("ij,ij->i", scaled, scaled) / 2
+        if not halves.max() < FURTHEST:
+            return None
+        points = np.empty((rows.count, scaled.shape[1] + 1), np.float32)
+        points[:, :-1] = scaled
+        points[:, -1] = -halves
+        # A far point has a small kernel value unless this one is far too, so only its size counts.
+        error_bounds = 6e-8 * (3 + np.sqrt(scaled.shape[1])) * (2 + 2 * halves)
+        return Float32Gram(points, np.arange(rows.count), error_bounds)

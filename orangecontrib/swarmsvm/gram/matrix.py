@@ -1,6 +1,7 @@
 """What a Gram matrix offers, and those that are stored or made from another."""
 
-from typing import Any
+from functools import cached_property
+from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 import scipy.sparse as sp
@@ -53,18 +54,31 @@ class FeatureMatrix:
         return sp.hstack([sp.csr_matrix(self.filled), self.sparse], format="csr")
 
 
-class Gram:
-    """A symmetric matrix K. Rows and columns are chosen by int64 index arrays."""
+class LazyRows(NamedTuple):
+    """A square float32 matrix whose rows are computed when pair steps first read them."""
+
+    store: Array
+    source: tuple[Array, ...]  # see `loops.float32.fetch`
+
+
+Square: TypeAlias = Array | LazyRows
+
+
+class KernelOperator:
+    """What a gradient and pair steps need of a symmetric matrix K, in either precision.
+
+    Rows and columns are chosen by int64 index arrays.
+    """
 
     size: int
     magnitude: float  # about the largest |K|, which sets the rounding error of a product
     cost: float = 1.0  # multiply-adds to get one entry
-    is_held = False  # whether `dense` is free
-    draft: "Gram | None" = None  # a quicker form in float32, which has no `block`
-    errors: Array | None = None  # of a draft: for each row, how wrong an entry may be
+    is_held = False  # whether `square()` is free
 
-    def block(self, rows: Array, columns: Array) -> Array:
-        raise NotImplementedError
+    @property
+    def error_bounds(self) -> Array | None:
+        """In float32: for each row, how wrong an entry may be."""
+        return None
 
     def product(self, columns: Array, weights: Array) -> Array:
         """K[:, columns] @ weights"""
@@ -73,6 +87,26 @@ class Gram:
     def product_at(self, rows: Array, columns: Array, weights: Array) -> Array:
         """K[rows][:, columns] @ weights"""
         return self.product(columns, weights)[rows]
+
+    def subset(self, index: Array) -> "KernelOperator":
+        """K[index][:, index], without computing it."""
+        raise NotImplementedError
+
+    def square(self, index: Array | None = None) -> Square:
+        """K[index][:, index], or all of K, for a solver's steps."""
+        raise NotImplementedError
+
+    def held(self) -> "KernelOperator":
+        """The same matrix, in a form that keeps `square()` and takes its products from it."""
+        raise NotImplementedError
+
+
+class Gram(KernelOperator):
+    """A symmetric matrix K in float64, any of whose entries can be read."""
+
+    def block(self, rows: Array, columns: Array) -> Array:
+        """K[rows][:, columns]. Passing one array as both lets symmetry halve the work."""
+        raise NotImplementedError
 
     def subset(self, index: Array) -> "Gram":
         raise NotImplementedError
@@ -83,19 +117,22 @@ class Gram:
         return self.block(everything, everything)
 
     def stored(self) -> "Gram":
+        """The same matrix, with every distinct entry in memory."""
         return StoredGram(self.dense(), self.magnitude)
 
-    def square(self, index: Array | None = None) -> Any:
-        """K[index][:, index], or all of K, for a solver's steps. A draft's is not an array."""
+    def square(self, index: Array | None = None) -> Array:
         return self.dense() if index is None else self.block(index, index)
 
-    def holding(self, square: Any) -> "Gram":
-        """Itself, given what `square()` returned."""
-        return StoredGram(square, self.magnitude)
+    def held(self) -> "Gram":
+        return self if self.is_held else StoredGram(self.dense(), self.magnitude)
 
     def for_reuse(self) -> "Gram":
         """The form that is best when the same columns are asked for many times."""
         return self
+
+    def float32(self) -> KernelOperator | None:
+        """A quicker form in float32, where there is one."""
+        return None
 
     def factor(self) -> FeatureMatrix | None:
         """F with K = F·Fᵀ, where that is at hand. A row that repeats is in it once."""
@@ -103,6 +140,8 @@ class Gram:
 
 
 class StoredGram(Gram):
+    """A matrix in memory, or the rows and columns `index` of one."""
+
     def __init__(
         self, matrix: Array, magnitude: float | None = None, index: Array | None = None
     ) -> None:
@@ -130,6 +169,7 @@ class StoredGram(Gram):
 
 
 def combine_rows(matrix: Array, rows: Array, weights: Array, columns: Array | None) -> Array:
+    """weights @ matrix[rows][:, columns]"""
     if columns is not None and 4 * len(columns) < matrix.shape[1]:
         out = np.zeros(len(columns))
         loops.rows.gather_rows(matrix, rows, weights, columns, out)
@@ -140,56 +180,75 @@ def combine_rows(matrix: Array, rows: Array, weights: Array, columns: Array | No
     return out if columns is None else out[columns]
 
 
-class RepeatedGram(Gram):
+class RepeatedOperator(KernelOperator):
     """K[index][:, index] where the index repeats rows, as regression's two variables a row do."""
 
-    def __init__(self, distinct: Gram, index: Array) -> None:
+    def __init__(self, distinct: KernelOperator, index: Array) -> None:
         self.distinct, self.index = distinct, index
         self.size, self.magnitude, self.cost = len(index), distinct.magnitude, distinct.cost
-        self.draft = distinct.draft and RepeatedGram(distinct.draft, index)
-        self.errors = None if distinct.errors is None else distinct.errors[index]
 
-    def block(self, rows: Array, columns: Array) -> Array:
-        left = self.index[rows]
-        if rows is not columns or self.cost < COSTLY:
-            return self.distinct.block(left, left if rows is columns else self.index[columns])
-        kept, places = np.unique(left, return_inverse=True)
-        return StoredGram(self.distinct.block(kept, kept), self.magnitude).block(places, places)
-
-    def square(self, index: Array | None = None) -> Any:
-        if self.errors is None:
-            return super().square(index)
-        return self.distinct.square(self.index if index is None else self.index[index])
-
-    def holding(self, square: Any) -> Gram:
-        if self.errors is None:
-            return super().holding(square)
-        return self.distinct.subset(self.index).holding(square)
-
-    def factor(self) -> FeatureMatrix | None:
-        return self.distinct.factor()
+    @cached_property
+    def error_bounds(self) -> Array | None:
+        bounds = self.distinct.error_bounds
+        return None if bounds is None else bounds[self.index]
 
     def _merged(self, columns: Array, weights: Array) -> tuple[Array, Array]:
         merged = np.bincount(self.index[columns], weights, self.distinct.size)
         changed = merged.nonzero()[0]
         return changed, merged[changed]
 
+    def _distinct_rows(self, index: Array) -> tuple[Array, Array]:
+        """The rows that these variables are on, and each variable's place among them."""
+        rows = self.index[index]
+        is_used = np.zeros(self.distinct.size, bool)
+        is_used[rows] = True
+        return is_used.nonzero()[0], is_used.cumsum()[rows] - 1
+
     def product(self, columns: Array, weights: Array) -> Array:
         return self.distinct.product(*self._merged(columns, weights))[self.index]
 
     def product_at(self, rows: Array, columns: Array, weights: Array) -> Array:
-        kept, places = np.unique(self.index[rows], return_inverse=True)
+        kept, places = self._distinct_rows(rows)
         return self.distinct.product_at(kept, *self._merged(columns, weights))[places]
 
+    def subset(self, index: Array) -> KernelOperator:
+        kept, places = self._distinct_rows(index)
+        if len(kept) == len(index):
+            return self.distinct.subset(self.index[index])
+        return type(self)(self.distinct.subset(kept), places)
+
+    def square(self, index: Array | None = None) -> Square:
+        return self.distinct.square(self.index if index is None else self.index[index])
+
+    def held(self) -> KernelOperator:
+        return self.distinct.subset(self.index).held()
+
+
+class RepeatedGram(RepeatedOperator, Gram):
+    """The same in float64, whose entries can be read."""
+
+    distinct: Gram
+    square, held = Gram.square, Gram.held
+
+    def block(self, rows: Array, columns: Array) -> Array:
+        left = self.index[rows]
+        if rows is not columns or self.cost < COSTLY:
+            return self.distinct.block(left, left if rows is columns else self.index[columns])
+        kept, places = self._distinct_rows(rows)
+        return StoredGram(self.distinct.block(kept, kept), self.magnitude).block(places, places)
+
     def subset(self, index: Array) -> Gram:
-        rows = self.index[index]
-        kept, places = np.unique(rows, return_inverse=True)
-        if len(kept) == len(rows):
-            return self.distinct.subset(rows)
-        return RepeatedGram(self.distinct.subset(kept), places)
+        return cast(Gram, super().subset(index))
 
     def stored(self) -> Gram:
         return RepeatedGram(self.distinct.stored(), self.index)
+
+    def float32(self) -> KernelOperator | None:
+        distinct = self.distinct.float32()
+        return distinct and RepeatedOperator(distinct, self.index)
+
+    def factor(self) -> FeatureMatrix | None:
+        return self.distinct.factor()
 
 
 class ShiftedGram(Gram):

@@ -6,7 +6,10 @@ from .. import loops
 from ..base import limits
 from ..base.arrays import Array
 from ..base.threads import in_ranges
-from .matrix import Gram, combine_rows
+from .matrix import Gram, KernelOperator, combine_rows
+
+MIRRORED_COST = 150  # from which copying an entry from its mirror image beats computing it
+BATCH = 512  # rows fetched at a time
 
 
 class RowCache:
@@ -31,7 +34,7 @@ class RowCache:
             freed = np.argsort(self._last_used, kind="stable")[: len(new)]
             evicted = self._owners[freed]
             self.slots[evicted[evicted >= 0]] = -1
-            known = (self.slots >= 0) & (self.source.cost > 150)
+            known = (self.slots >= 0) & (self.source.cost > MIRRORED_COST)
             old, rest = np.flatnonzero(known), np.flatnonzero(~known)
             computed = self.source.block(new, rest)
             self.slots[new], self._owners[freed], self._last_used[freed] = freed, new, self._clock
@@ -46,11 +49,15 @@ class RowCache:
 
 
 class CachedGram(Gram):
+    """The matrix of a `RowCache`, or its rows and columns `index`."""
+
     def __init__(self, cache: RowCache, index: Array | None = None) -> None:
         self._cache, self._index = cache, index
         self.size = cache.source.size if index is None else len(index)
         self.magnitude, self.cost = cache.source.magnitude, cache.source.cost
-        self.draft = cache.source.draft if index is None else None
+
+    def float32(self) -> KernelOperator | None:
+        return self._cache.source.float32() if self._index is None else None
 
     def _places(self, index: Array) -> Array:
         return index if self._index is None else self._index[index]
@@ -72,7 +79,7 @@ class CachedGram(Gram):
 
     def product(self, columns: Array, weights: Array) -> Array:
         cache, out = self._cache, np.zeros(self.size)
-        batch = min(cache.capacity, 512)
+        batch = min(cache.capacity, BATCH)
         for start in range(0, len(columns), batch):
             slots = cache.fetch(self._places(columns[start : start + batch]))
             out += combine_rows(cache.rows, slots, weights[start : start + batch], self._index)
@@ -81,7 +88,7 @@ class CachedGram(Gram):
     def product_at(self, rows: Array, columns: Array, weights: Array) -> Array:
         if self._cache.slots.max() >= 0:
             return super().product_at(rows, columns, weights)
-        # A draft has done the work so far, and whole rows would not be read again.
+        # Float32 has done the work so far, and whole rows would not be read again.
         return self._cache.source.product_at(self._places(rows), self._places(columns), weights)
 
     def subset(self, index: Array) -> Gram:

@@ -10,7 +10,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from ..base.arrays import Array
-from ..base.codes import DRAFT_STRIP as LANES
+from ..base.codes import STRIP
 from .exponential import emit_exp2
 from .simd import (
     GROUP,
@@ -26,6 +26,7 @@ from .simd import (
     unpacked,
 )
 
+LANES = 2 * STRIP
 SPAN = GROUP // 2  # strips of one row at a time, so that no sum waits on itself
 BATCH = 256  # points that stay in cache while the panel streams past
 

@@ -40,7 +40,7 @@ def held_out(
             if beta[k]:
                 beta[k] *= min(rising, falling) / (rising if beta[k] > 0 else falling)
                 add_rows(block, order[k : k + 1], beta[k : k + 1], g, 0, size)
-        smo(block, None, g, beta, low, high, tol, effort * size + 500, True)
+        smo(block, None, g, beta, low, high, tol, effort * size + 500, True, 1)
         bias = measure(g, beta, q, low, high)[2] if size else 0.0
         weights = np.zeros(trained)
         for k in range(size):

@@ -47,35 +47,49 @@ def _key(_context: Any, value: Any, index: Any, mask: Any) -> Any:
     return types.Integer.from_bitwidth(value.bitwidth)(value, types.int64, types.int64), emit
 
 
+@helper
+def _bar(
+    k: int, width: int, beta: Array, lower: Array, upper: Array, groups: int, bars: Array
+) -> None:
+    """Mark variable k as able to rise and to fall in its own group, or not: with 0, or −∞."""
+    start = 2 * width if groups == 2 and upper[k] <= 0 else 0
+    bars[start + k] = 0.0 if beta[k] < upper[k] else -np.inf
+    bars[start + width + k] = 0.0 if beta[k] > lower[k] else -np.inf
+
+
 @compiled
 def smo(
     K: Array, source: Any, gradient: Array, beta: Array, lower: Array, upper: Array, tol: float,
-    steps: int, second_order: bool,
+    steps: int, second_order: bool, groups: int,
 ) -> int:  # fmt: skip
     """Take up to `steps` pair steps in place, until the violation is under `tol`.
 
-    K is the matrix or, with a draft's `source`, the float32 room for rows that are computed when
-    first used. Its spare columns let the loops run in whole vectors.
+    K is the matrix or, with a `source`, the float32 room for rows that are computed when first
+    used. Its spare columns let the loops run in whole vectors. With two `groups`, the positive and
+    the negative variables take turns.
     """
     real, n, width = K.dtype.type, len(beta), K.shape[1]
     zero, barred, flat = real(0), real(-np.inf), real(1e-12)
-    memory, mask, span = np.zeros(4 * width + 80, K.dtype), 1, width + -width % 16
+    span = width + -width % 16
+    memory = np.zeros((2 + 2 * groups) * span + 16, K.dtype)
     g = memory[line_start(memory) :]
-    diagonal, rise_bar, fall_bar = g[span:], g[2 * span :], g[3 * span :]
+    diagonal, bars = g[span:], g[2 * span :]
+    for k in range(len(bars)):
+        bars[k] = barred
+    mask = 1  # the bits of a key that hold a variable's number
     while mask < width:
         mask = 2 * mask + 1
     best = least = _key(barred, 0, mask)
-    for k in range(width):
-        rise_bar[k] = zero if k < n and beta[k] < upper[k] else barred
-        fall_bar[k] = zero if k < n and beta[k] > lower[k] else barred
     for k in range(n):
+        _bar(k, span, beta, lower, upper, groups, bars)
         g[k], diagonal[k] = gradient[k], K[k, k] if source is None else 1.0
-        best = max(best, _key(rise_bar[k] - g[k], k, mask))
-    step = 0
-    while step < steps:
+        best = max(best, _key(bars[k] - g[k], k, mask))
+    step = group = solved_groups = 0
+    while step < steps and solved_groups < groups:
         i = best & mask
         row_i = K[i if source is None else fetch(K, source, i)]
-        g_i, K_ii = g[i] - rise_bar[i], diagonal[i]
+        g_i, K_ii = g[i] - bars[2 * group * span + i], diagonal[i]
+        fall_bar = bars[(2 * group + 1) * span :]
         partner, widest = least, bits_of(zero)
         for k in range(width):
             slope = g[k] - g_i + fall_bar[k]
@@ -85,20 +99,22 @@ def smo(
             gain = slope * slope / curvature if second_order else slope
             partner = max(partner, _key(abs(gain), k, mask))
             widest = max(widest, bits_of(slope))
-        j = partner & mask
+        j, row_j, move = partner & mask, row_i, 0.0
         if float_of(widest) < tol or not g[j] + fall_bar[j] > g_i:
-            break
-        row_j = K[j if source is None else fetch(K, source, j)]
-        room_i, room_j = upper[i] - beta[i], beta[j] - lower[j]
-        move = (g[j] - g_i) / max((row_i[i] - row_j[i]) + (row_j[j] - row_i[j]), 1e-12)
-        move = min(move, min(room_i, room_j))
-        # Within rounding of a bound is on it; else a sliver would count as a free variable.
-        beta[i] = upper[i] if move >= room_i * (1 - 1e-13) else beta[i] + move
-        beta[j] = lower[j] if move >= room_j * (1 - 1e-13) else beta[j] - move
-        for k in (i, j):
-            rise_bar[k] = zero if beta[k] < upper[k] else barred
-            fall_bar[k] = zero if beta[k] > lower[k] else barred
-        best, step, scale = least, step + 1, real(move)
+            solved_groups += 1
+        else:
+            row_j = K[j if source is None else fetch(K, source, j)]
+            room_i, room_j = upper[i] - beta[i], beta[j] - lower[j]
+            move = (g[j] - g_i) / max((row_i[i] - row_j[i]) + (row_j[j] - row_i[j]), 1e-12)
+            move = min(move, min(room_i, room_j))
+            # Within rounding of a bound is on it; else a sliver would count as a free variable.
+            beta[i] = upper[i] if move >= room_i * (1 - 1e-13) else beta[i] + move
+            beta[j] = lower[j] if move >= room_j * (1 - 1e-13) else beta[j] - move
+            _bar(i, span, beta, lower, upper, groups, bars)
+            _bar(j, span, beta, lower, upper, groups, bars)
+            step, solved_groups = step + 1, 0
+        group = groups - 1 - group
+        best, scale, rise_bar = least, real(move), bars[2 * group * span :]
         for k in range(width):
             g[k] += scale * (row_i[k] - row_j[k])
             best = max(best, _key(rise_bar[k] - g[k], k, mask))

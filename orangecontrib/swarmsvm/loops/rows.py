@@ -1,7 +1,7 @@
 """Reading a stored kernel matrix through index arrays, without copying it first."""
 
 from ..base.arrays import Array
-from .simd import compiled
+from .simd import compiled, summing
 
 
 @compiled
@@ -29,6 +29,19 @@ def gather_rows(matrix: Array, rows: Array, weights: Array, columns: Array, out:
         source, weight = matrix[rows[i]], weights[i]
         for j in range(len(columns)):
             out[j] += weight * source[columns[j]]
+
+
+@summing
+def add_mirrored(tile: Array, top: int, left: int, vector: Array, out: Array) -> None:
+    """out += K @ vector, for the tile of K at (top, left) and its mirror image, in one reading."""
+    across, mirrored = vector[left:], out[left:]
+    mirrors = 0.0 if top == left else 1.0  # a tile on the diagonal is its own image
+    for i in range(len(tile)):
+        row, weight, total = tile[i], mirrors * vector[top + i], 0.0
+        for j in range(len(row)):
+            total += row[j] * across[j]
+            mirrored[j] += row[j] * weight
+        out[top + i] += total
 
 
 @compiled

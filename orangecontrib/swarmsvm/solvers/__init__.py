@@ -4,23 +4,34 @@ from typing import Any
 
 from .certificate import Certificate
 from .decomposition import Decomposition
-from .driver import Solution, Status, solve
+from .driver import solve
 from .filter_sqp import FAL, FQP
 from .interior_point import InteriorPoint
 from .kpg import KPG
 from .ksvm import KSVM
 from .population import ES, PSO
-from .problem import DualProblem, classification, regression
+from .problem import (
+    DualProblem,
+    Form,
+    classification,
+    least_squares,
+    nu_classification,
+    nu_regression,
+    one_class,
+    regression,
+)
 from .projected_gradient import PGC, PGN
 from .smo import MVP, SMO
+from .solution import Solution, Status, TraceColumns
 from .solver import SOLVERS, Solver
 from .spgal import SPGAL
 from .sppo import SPPO
 
 __all__ = [
     "ES", "FAL", "FQP", "KPG", "KSVM", "MVP", "PGC", "PGN", "PSO", "SMO", "SOLVERS", "SPGAL",
-    "SPPO", "Certificate", "Decomposition", "DualProblem", "InteriorPoint", "Solution", "Solver",
-    "Status", "classification", "named", "regression", "solve",
+    "SPPO", "Certificate", "Decomposition", "DualProblem", "Form", "InteriorPoint",
+    "Solution", "Solver", "Status", "TraceColumns", "classification", "least_squares", "named",
+    "nu_classification", "nu_regression", "one_class", "regression", "solve",
 ]  # fmt: skip
 
 

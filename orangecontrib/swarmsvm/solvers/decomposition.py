@@ -2,7 +2,8 @@
 
 Each small problem is solved by second-order SMO. Where pair steps crawl, as they do for a large C,
 Newton steps on the free variables take over. A kernel known by its factor, such as the linear
-one, first gets a starting point from the primal side.
+one, first gets a starting point from the primal side. Least squares has no bounds to work
+through, and goes to conjugate gradients.
 """
 
 from collections.abc import Iterator
@@ -12,81 +13,101 @@ import numpy as np
 
 from ..base import limits
 from ..base.arrays import Array
-from ..gram.matrix import Gram
+from ..gram.matrix import Gram, KernelOperator
+from .box import Box
+from .conjugate_gradients import least_squares_steps, least_squares_storage
 from .primal import primal_steps, suits_primal
-from .problem import DualProblem
+from .problem import DualProblem, Form
 from .projected_gradient import descend_face
 from .shrinking import Shrinking
-from .smo import SMO
+from .smo import PairSteps
 from .solver import SolveContext, Solver, Step
 
 # The most variables solved as one block: of the whole problem, and of a shrunk one.
 DENSE = 1000, 1600
-DRAFT_DENSE = 2400, 1600  # whose rows are computed only when they are read
-NEWTON_VARIABLES = 1200
+FLOAT32_DENSE = 2400, 1600  # whose rows are computed only when they are read
+FLOAT32_WORK = 5e6  # multiply-adds in the whole matrix, from which float32 pays
+FLOAT32_RANGE = 1e-9, 1e9  # of gradients and costs whose squares float32 still holds
+FLOAT32_NOISE = 0.01  # of the usual gradient; with more rounding, float32 gets nowhere
+NEWTON_VARIABLES = 1200  # the most free variables whose block is inverted
 NEWTON_WAIT = 2e6  # entries that pair steps read before a Newton step can pay
-DRAFT_WORK = 5e6  # multiply-adds in the whole matrix, from which a draft pays
 
 
-def _draft_tolerance(problem: DualProblem, tol: float) -> float | None:
-    """How far to go with a draft, or None if there is none that pays and has the digits."""
-    if problem.gram.draft is None or problem.size**2 * problem.gram.cost < DRAFT_WORK:
+def _gradient_scale(problem: DualProblem) -> float:
+    """The size of the differences between gradients."""
+    return float(np.abs(problem.linear).max() or (problem.upper - problem.lower).max())
+
+
+def _float32_noise(problem: DualProblem) -> float:
+    """About the least violation that float32 can tell."""
+    return 1e-5 * _gradient_scale(problem) + 1.5e-6 * float((problem.upper - problem.lower).max())
+
+
+def _float32_form(problem: DualProblem) -> KernelOperator | None:
+    """The matrix in float32, if it has such a form, and that pays and has the digits."""
+    if problem.size**2 * problem.gram.cost < FLOAT32_WORK:
         return None
-    scale, cost = np.abs(problem.linear).max(), (problem.upper - problem.lower).max()
-    noise = 1e-5 * scale + 1.5e-6 * cost  # about the least violation that float32 can tell
-    is_in_range = 1e-9 < scale < 1e9 and cost > 1e-9
-    return max(0.95 * tol, noise) if is_in_range and noise < 0.01 * scale else None
+    least, most = FLOAT32_RANGE
+    scale = _gradient_scale(problem)
+    is_in_range = least < scale < most and (problem.upper - problem.lower).max() > least
+    if not is_in_range or _float32_noise(problem) >= FLOAT32_NOISE * scale:
+        return None
+    return problem.gram.float32()
 
 
 class NewtonFinish:
     """Takes Newton steps whenever the pair steps since the last have cost as much as they will."""
 
     def __init__(self, gram: Gram) -> None:
-        self._gram, self._credit = gram, 0.0
+        self._gram = gram
+        self._credit = 0.0
 
     def __call__(
-        self,
-        index: Array,
-        g: Array,
-        beta: Array,
-        lower: Array,
-        upper: Array,
-        tol: float,
-        taken: int,
+        self, index: Array, g: Array, beta: Array, box: Box, tol: float, taken: int
     ) -> None:
         self._credit += taken * (len(g) + 100)
-        if self._credit > NEWTON_WAIT:
-            free = np.flatnonzero((beta > lower) & (beta < upper))
-            if (
-                2 < len(free) <= NEWTON_VARIABLES
-                and self._credit > NEWTON_WAIT + len(free) ** 3 / 4
-            ):
-                self._credit, face = 0.0, index[free]
-                block = self._gram.block(face, face)
-                beta[free] = descend_face(block, g, beta, lower, upper, free, tol, len(free), True)[
-                    0
-                ]
+        if self._credit <= NEWTON_WAIT or box.groups > 1:
+            return
+        free = np.flatnonzero(box.is_free(beta))
+        if 2 < len(free) <= NEWTON_VARIABLES and self._credit > NEWTON_WAIT + len(free) ** 3 / 4:
+            self._credit = 0.0
+            face = index[free]
+            block = self._gram.block(face, face)
+            moved = descend_face(block, g, beta, box.lower, box.upper, free, tol, len(free), True)
+            beta[free] = moved[0]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Decomposition(Solver):
+    """The quickest solver, and the only one whose memory grows no faster than the rows."""
+
     name, title = "decomposition", "Fast SVM"
+    forms = frozenset(Form)
     row_limit, matrices = limits.ROWS, 0.0
 
+    def storage(self, problem: DualProblem) -> Gram:
+        if problem.form is Form.LEAST_SQUARES:
+            return least_squares_storage(problem.gram)
+        if problem.size <= DENSE[0] and _float32_form(problem) is None:
+            return problem.gram.stored()
+        return problem.gram
+
     def iterate(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
-        draft_tol, dense = _draft_tolerance(problem, run.tol), DENSE
-        if draft_tol and (draft := problem.gram.draft):
-            run.gradient.gram, dense = draft, DRAFT_DENSE
+        if problem.form is Form.LEAST_SQUARES:
+            yield from least_squares_steps(problem, run)
+            return
+        float32 = _float32_form(problem)
         polish = NewtonFinish(problem.gram) if problem.convex else None
-        shrinking = Shrinking(problem, run, SMO().pair_steps, dense, polish=polish)
+        dense = FLOAT32_DENSE if float32 else DENSE
+        shrinking = Shrinking(problem, run, PairSteps(len(problem.totals)), dense, polish=polish)
         if suits_primal(problem):
             for step in primal_steps(problem, run):
                 shrinking.beta, shrinking.steps = step.beta, step.iterations
                 yield step
-        elif not shrinking.beta.any():
-            yield from shrinking.head_start()
-        if draft_tol:
-            # If its rounding keeps it from the goal, most of the budget is still there.
-            yield from shrinking.towards(draft_tol, run.budget / 4)
-            run.gradient.gram = problem.gram
+        elif not run.gradient.beta.any():
+            yield from shrinking.head_start(float32 or run.gradient.gram)
+        if float32:
+            # If rounding keeps it from the goal, most of the budget is still there.
+            noise = _float32_noise(problem)
+            yield from shrinking.towards(0.95 * run.tol, float32, noise, run.budget / 4)
         yield from shrinking

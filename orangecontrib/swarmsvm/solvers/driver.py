@@ -2,59 +2,18 @@
 
 import math
 import time
-from dataclasses import dataclass, field, replace
-from enum import StrEnum
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 
 from ..base import monitor
-from ..base.arrays import Array
-from ..base.threads import clock
-from .certificate import Certificate, best_bias, certify
-from .problem import DualProblem, Gradient
+from ..gram.matrix import Gram
+from .certificate import Certificate, certify
+from .gradient import Gradient
+from .problem import DualProblem
+from .solution import Solution, Status
 from .solver import SolveContext, Solver, Step
-
-TRACED_VARIABLES = 5000  # past this, extra checks for a smoother curve would slow the fit
-
-
-class Status(StrEnum):
-    """From best to worst."""
-
-    OPTIMAL = "optimal"
-    LOCAL_OPTIMUM = "local optimum"
-    STALLED = "stalled"
-    OUT_OF_ITERATIONS = "out of iterations"
-    OUT_OF_TIME = "out of time"
-    CANCELLED = "cancelled"
-    FAILED = "failed"
-
-    @property
-    def solved(self) -> bool:
-        return self in (Status.OPTIMAL, Status.LOCAL_OPTIMUM)
-
-
-class TracePoint(NamedTuple):
-    iterations: int
-    evaluations: int
-    seconds: float
-    dual: float
-    gap: float  # relative
-    violation: float
-
-
-@dataclass(eq=False)
-class Solution:
-    beta: Array
-    status: Status
-    certificate: Certificate
-    gradient: Gradient
-    iterations: int = 0
-    evaluations: int = 0
-    watching_seconds: float = 0.0  # spent only on the trace
-    trace: list[TracePoint] = field(default_factory=list)
-    weights: Array | None = None  # where the solver keeps them
-    iterates: list[tuple[Array, float, Array | None]] = field(default_factory=list)  # for a replay
+from .tracer import Tracer
 
 
 def solve(
@@ -67,92 +26,137 @@ def solve(
     deadline: float = math.inf,
     start: Gradient | None = None,
 ) -> Solution:
-    """Stop once the KKT violation is under `tol` or, if given, the relative gap under `gap`.
+    """Run `solver` on `problem`, and certify the point that it ends on.
 
-    `deadline` is on the clock `time.monotonic`. `start` holds a feasible point to begin from.
+    Parameters
+    ----------
+    problem : DualProblem
+        From a builder such as `classification`.
+    solver : Solver
+        From `named`, for example.
+    tol : float
+        Stop once the KKT violation is under this.
+    gap : float, optional
+        Also stop once the relative duality gap is under this.
+    seed : int
+        For solvers that draw random numbers.
+    deadline : float
+        On the clock `time.monotonic`.
+    start : Gradient, optional
+        Holds a feasible point to begin from.
+
+    Returns
+    -------
+    Solution
+        Its status says whether it is optimal. Being cancelled is a status too.
     """
-    if solver.needs_convexity and not problem.convex:
-        raise ValueError(
-            f"{solver.title} needs a positive semidefinite kernel, and this one is indefinite on "
-            "this data. Let it be repaired (auto, clip, flip or shift), or train it as is with "
-            "Fast SVM or Predator-Prey SVM."
+    solver.require_supports(problem.form)
+    solver.require_convex(problem)
+    return _Driver(problem, solver, tol, gap, start).run(seed, deadline)
+
+
+class _Driver:
+    def __init__(
+        self,
+        problem: DualProblem,
+        solver: Solver,
+        tol: float,
+        gap: float | None,
+        start: Gradient | None,
+    ) -> None:
+        self.problem, self.solver, self.tol, self.gap = problem, solver, tol, gap
+        self.budget = solver.iterations or solver.default_budget(problem.size)
+        self.tracer = Tracer(problem, tol, self.budget, solver.drops_bias)
+        self.has_start = start is not None
+        gradient = start or Gradient.of(problem)
+        beta = gradient.beta.copy()
+        first = certify(problem, beta, gradient, math.inf)
+        self.result = Solution(beta, Status.STALLED, first, gradient)
+
+    def run(self, seed: int, deadline: float) -> Solution:
+        result, tracer = self.result, self.tracer
+        try:
+            self._store()
+            tracer.start(result.gradient, result.certificate)
+            result.status = self._iterate(seed, deadline)
+            if not (result.status.solved or self.solver.drops_bias):
+                last = certify(self.problem, result.beta, result.gradient, 0.0, is_last=True)
+                result.certificate = replace(result.certificate, bias=last.bias, margin=last.margin)
+        except monitor.Cancelled:
+            result.status = Status.CANCELLED
+        except (FloatingPointError, np.linalg.LinAlgError):
+            result.status = Status.FAILED
+        result.trace, result.iterates = tracer.points, tracer.iterates
+        result.watching_seconds = tracer.own_seconds
+        return result
+
+    def _store(self) -> None:
+        """Give the problem the storage that the solver declares, or that the start came with."""
+        kept = self.result.gradient.gram
+        if self.has_start and isinstance(kept, Gram):
+            self.problem = replace(self.problem, gram=kept)
+        elif (gram := self.solver.storage(self.problem)) is not kept:
+            self.problem = replace(self.problem, gram=gram)
+            self.result.gradient = Gradient.of(self.problem)
+
+    def _iterate(self, seed: int, deadline: float) -> Status:
+        result, tracer = self.result, self.tracer
+        solved = Status.OPTIMAL if self.problem.convex else Status.LOCAL_OPTIMUM
+        step, is_checked = Step(result.beta, 0), True
+        if result.certificate.holds(self.tol) and self._check(step):
+            return solved
+        context = SolveContext(
+            self.tol, seed, self.budget, result.gradient, tracer.draws_curve, tracer.replays
         )
-    watcher, began = monitor.current(), clock()
-    tracing = watcher.replay or (watcher.trace and problem.size <= TRACED_VARIABLES)
-    gradient = start or Gradient.of(problem)
-    budget = solver.iterations or solver.default_budget(problem.size)
-    run = SolveContext(tol, seed, budget, gradient, tracing, watcher.replay)
-    first = gradient.beta.copy()
-    result = Solution(first, Status.STALLED, certify(problem, first, gradient, math.inf), gradient)
-    first_violation = result.certificate.violation
-    # Checks that only feed the trace have their own gradient, so they can't change the result.
-    onlooker = gradient.copy() if tracing and gap is None else None
+        for step in self.solver.iterate(self.problem, context):
+            ending = self._ending(step, deadline)
+            is_due = tracer.is_due(step)
+            is_checked = step.worth_checking or bool(ending) or (is_due and self.gap is not None)
+            if is_checked and self._check(step):
+                return solved
+            if ending:
+                return ending
+            if is_due and not is_checked:
+                tracer.observe(step)
+            monitor.checkpoint()
+        return solved if not is_checked and self._check(step) else Status.STALLED
 
-    def record(step: Step, beta: Array, certificate: Certificate) -> None:
-        seconds = clock() - began - result.watching_seconds
-        quality = certificate.dual, certificate.relative_gap, certificate.violation
-        result.trace.append(
-            TracePoint(step.iterations, step.evaluations or step.iterations, seconds, *quality)
-        )
-        if watcher.replay:
-            result.iterates.append((beta, certificate.bias, step.weights))
-        watcher.on_update(result.trace)
-        closed = math.log(max(first_violation, tol) / max(certificate.violation, tol))
-        closed /= math.log(max(first_violation, 2 * tol) / tol)
-        watcher.on_progress(min(max(closed, step.iterations / budget), 1.0))
+    def _ending(self, step: Step, deadline: float) -> Status | None:
+        """Why this step must be the last, if it must."""
+        if step.own_stop:
+            return Status.OWN_STOP
+        if step.iterations >= self.budget:
+            return Status.OUT_OF_ITERATIONS
+        if time.monotonic() > deadline:
+            return Status.OUT_OF_TIME
+        return None
 
-    def suffices(certificate: Certificate) -> bool:
-        close_enough = gap is not None and certificate.feasible and certificate.relative_gap <= gap
-        return certificate.holds(tol) or close_enough
+    def _suffices(self, certificate: Certificate) -> bool:
+        if self.gap is not None and certificate.feasible and certificate.relative_gap <= self.gap:
+            return True
+        return certificate.holds(self.tol)
 
-    def check(step: Step) -> bool:
-        beta = step.beta.copy()
+    def _check(self, step: Step) -> bool:
+        """Make this step the result, and say whether it is good enough to stop on."""
+        problem, result, beta = self.problem, self.result, step.beta.copy()
+        gradient = result.gradient
+        point = problem, beta, gradient, self.tol, self.solver.drops_bias
         if step.weights is not None:
             gradient.adopt(problem, beta, step.weights)
-        certificate = certify(problem, beta, gradient, tol, solver.drops_bias)
-        if certificate.violation < tol <= certificate.rounding:
+        certificate = certify(*point)
+        if certificate.violation < self.tol <= certificate.rounding:
             gradient.forget(problem)
-            certificate = certify(problem, beta, gradient, tol, solver.drops_bias)
-        if suffices(certificate) and gradient.sharpen(problem):
-            certificate = certify(problem, beta, gradient, tol, solver.drops_bias)
+            certificate = certify(*point)
+        if self._suffices(certificate) and gradient.refine(problem):
+            certificate = certify(*point)
         if not math.isfinite(certificate.dual):
             raise FloatingPointError
-        result.beta, result.weights, result.certificate = beta, step.weights, certificate
-        result.iterations, result.evaluations = step.iterations, step.evaluations or step.iterations
-        record(step, beta, certificate)
-        return suffices(certificate)
-
-    def finish() -> Status:
-        solved = Status.OPTIMAL if problem.convex else Status.LOCAL_OPTIMUM
-        step, checked, next_point = Step(first, 0), True, 0.0
-        if result.certificate.holds(tol) and check(step):
-            return solved
-        for step in solver.iterate(problem, run):
-            spent, late = step.iterations >= budget, time.monotonic() > deadline
-            if due := step.iterations > next_point:
-                next_point = step.iterations * (1.02 if watcher.replay else 1.25)
-            if checked := step.worth_checking or spent or late or (due and gap is not None):
-                if check(step):
-                    return solved
-            elif due and onlooker:
-                before = clock()
-                if step.weights is not None:
-                    onlooker.adopt(problem, step.beta, step.weights)
-                certificate = certify(problem, step.beta, onlooker, tol, solver.drops_bias)
-                result.watching_seconds += clock() - before
-                record(step, step.beta.copy(), certificate)
-            if spent or late:
-                return Status.OUT_OF_ITERATIONS if spent else Status.OUT_OF_TIME
-            monitor.checkpoint()
-        return solved if not checked and check(step) else Status.STALLED
-
-    try:
-        result.status = finish()
-        if not (result.status.solved or solver.drops_bias):
-            bias = best_bias(problem, gradient(result.beta))
-            result.certificate = replace(result.certificate, bias=bias)
-    except monitor.Cancelled:
-        result.status = Status.CANCELLED
-    except (FloatingPointError, np.linalg.LinAlgError):
-        result.status = Status.FAILED
-    return result
+        result.beta = beta
+        result.weights = step.weights
+        result.certificate = certificate
+        result.iterations = step.iterations
+        result.evaluations = step.evaluations or step.iterations
+        result.ridge = step.ridge
+        result.gains = step.gains
+        self.tracer.record(step, beta, certificate)
+        return self._suffices(certificate)

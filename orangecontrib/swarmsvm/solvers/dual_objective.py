@@ -13,6 +13,8 @@ from ..gram.matrix import Gram
 from ..optimizers.population import Objective
 from .problem import DualProblem
 
+STORED_VARIABLES = 4000  # past this, only the packed half of the matrix is kept
+
 
 class QuadraticForm:
     """The objective for many β at once, from the upper half of K packed in strips."""
@@ -52,9 +54,9 @@ class DualObjective(Objective):
     def __init__(self, problem: DualProblem, balanced: bool) -> None:
         super().__init__(self._values, np.zeros(problem.size), problem.upper - problem.lower)
         self.problem, self.signs, self._balanced = problem, problem.signs, balanced
-        self.gram = problem.gram.stored() if problem.size <= 4000 else problem.gram
+        self.gram = problem.gram
         self._form = QuadraticForm(getattr(self.gram, "distinct", self.gram))
-        self._matrix = self.gram.dense() if problem.size <= 4000 else None
+        self._matrix = self.gram.dense() if problem.size <= STORED_VARIABLES else None
 
     def _values(self, alphas: Array) -> Array:
         problem = self.problem

@@ -45,7 +45,7 @@ class FQP(Factorising):
         return point
 
     def iterate(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
-        run.gradient.gram = gram = problem.gram.stored()
+        gram = problem.gram
         K, lower, upper = Semidefinite(gram.dense()), problem.lower, problem.upper
         accuracy = 1e-5 if self.published else 1e-7
 

@@ -86,7 +86,7 @@ class InteriorPoint(Factorising):
         return 100
 
     def iterate(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
-        run.gradient.gram = gram = problem.gram.stored()
+        gram = problem.gram
         iterates = interior_iterates(
             Semidefinite(gram.dense()), problem.linear, problem.lower, problem.upper
         )

@@ -38,7 +38,7 @@ class KPG(Solver):
         return iter(Shrinking(problem, run, improve, quadratic=True))
 
     def _as_published(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
-        run.gradient.gram = gram = problem.gram.stored()
+        gram = problem.gram
         beta, everything = run.gradient.beta.copy(), np.arange(problem.size)
         for step in range(1, run.budget + 1):
             g, previous = run.gradient(beta), beta

@@ -63,7 +63,7 @@ class KSVM(Factorising):
         return self._as_published(problem, run) if self.published else self._admm(problem, run)
 
     def _admm(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
-        run.gradient.gram = gram = problem.gram.stored()
+        gram = problem.gram
         K = Semidefinite(gram.dense())
         lower, upper, linear = problem.lower, problem.upper, problem.linear
         # σ trades β's scale against the gradient's; the constants were measured.

@@ -12,11 +12,12 @@ import numpy as np
 
 from ..base import limits
 from ..base.settings import setting
+from ..gram.matrix import Gram
 from ..optimizers.minimize import PARTICLES
 from ..optimizers.population import Population
 from ..optimizers.strategy import MUTATIONS, EvolutionStrategy
 from ..optimizers.swarm import CONSTRICTED, Swarm
-from .dual_objective import DualObjective
+from .dual_objective import STORED_VARIABLES, DualObjective
 from .problem import DualProblem
 from .solver import ITERATIONS, PUBLISHED, SolveContext, Solver, Step
 
@@ -37,6 +38,9 @@ class PopulationSolver(Solver):
     def drops_bias(self) -> bool:
         return self.published
 
+    def storage(self, problem: DualProblem) -> Gram:
+        return problem.gram.stored() if problem.size <= STORED_VARIABLES else problem.gram
+
     def _population(self, objective: DualObjective, run: SolveContext) -> Population:
         raise NotImplementedError
 
@@ -45,7 +49,6 @@ class PopulationSolver(Solver):
 
     def iterate(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
         objective = DualObjective(problem, balanced=not self.published)
-        run.gradient.gram = objective.gram
         population = self._population(objective, run)
         for step in range(1, run.budget + 1):
             population.step(step / run.budget)

@@ -20,7 +20,7 @@ from ..base.linalg import eigh
 from ..base.monitor import checkpoint
 from ..gram.matrix import FeatureMatrix
 from .coordinates import coordinate_steps
-from .problem import DualProblem
+from .problem import DualProblem, Form
 from .solver import SolveContext, Solver, Step
 
 DIRECT_WIDTH = 1000  # wider Hessians are solved by conjugate gradients
@@ -34,7 +34,11 @@ def _is_text(factor: FeatureMatrix) -> bool:
 
 
 def suits_primal(problem: DualProblem) -> bool:
-    if problem.size <= 1000 or (factor := problem.gram.factor()) is None:
+    if (
+        problem.form is not Form.ZERO_SUM
+        or problem.size <= 1000
+        or (factor := problem.gram.factor()) is None
+    ):
         return False
     return _is_text(factor) or problem.size > min(4 * factor.width, 10_000)
 

@@ -1,31 +1,56 @@
-"""The one problem that every solver solves:
+"""The one problem that every solver solves, and a builder for each formulation:
 
-    minimise ½βᵀKβ + qᵀβ   with   Σβ = 0   and   lower ≤ β ≤ upper.
+    minimise ½βᵀKβ + qᵀβ   with   lower ≤ β ≤ upper   and a fixed Σβ in each group of variables.
 
 It is the usual dual with β = y∘α, which leaves no labels in it. The model is
-f(x) = Σβᵢ·k(xᵢ, x) + b.
+f(x) = Σβᵢ·k(xᵢ, x) + b. Least squares has no bounds, and adds a ridge to K's diagonal.
 """
 
 from dataclasses import dataclass, replace
+from enum import StrEnum
 
 import numpy as np
 
 from .. import loops
 from ..base.arrays import Array
 from ..gram.matrix import FeatureMatrix, Gram, RepeatedGram
+from .box import Box
+
+
+class Form(StrEnum):
+    """The kinds of problem that a solver may support, named as a message names them."""
+
+    ZERO_SUM = "the C-SVM"
+    TOTALS = "the ν-SVM and the one-class SVM"
+    LEAST_SQUARES = "the least-squares SVM"
 
 
 @dataclass(frozen=True, eq=False)
 class DualProblem:
+    """K is `gram` and q is `linear`. Each variable keeps one sign, except in least squares."""
+
     gram: Gram
     linear: Array
     lower: Array
     upper: Array
     convex: bool = True
+    # Σβ over all variables; or over the positive ones, then over the negative ones.
+    totals: tuple[float, ...] = (0.0,)
+    ridge: Array | None = None  # added to K's diagonal, in the objective but not in the model
+
+    @property
+    def form(self) -> Form:
+        if self.ridge is not None:
+            return Form.LEAST_SQUARES
+        return Form.ZERO_SUM if self.totals == (0.0,) else Form.TOTALS
 
     @property
     def size(self) -> int:
         return len(self.linear)
+
+    @property
+    def box(self) -> Box:
+        return Box(self.lower, self.upper, len(self.totals))
 
     @property
     def rows(self) -> Array:
@@ -39,7 +64,19 @@ class DualProblem:
         return np.where(self.upper > 0, 1.0, -1.0)
 
     @property
+    def has_free_margin(self) -> bool:
+        """Whether the margin is found with β, as in ν classification, and sets the model's unit."""
+        return len(self.totals) == 2 and not self.linear.any()
+
+    @property
+    def least_squares_costs(self) -> Array:
+        """The costs that the ridge stands for."""
+        assert self.ridge is not None
+        return _reciprocal(self.ridge)
+
+    @property
     def factor(self) -> FeatureMatrix:
+        """F with K = F·Fᵀ, for a Gram matrix that is known to have one."""
         factor = self.gram.factor()
         assert factor is not None
         return factor
@@ -49,22 +86,43 @@ class DualProblem:
         return self.linear + factor.times(weights)[self.rows]
 
     def by_row(self, beta: Array) -> Array:
+        """Each training row's coefficient: the sum of its variables."""
         return np.bincount(self.rows, beta) if isinstance(self.gram, RepeatedGram) else beta
 
     def reweighted(self, shares: Array) -> "DualProblem":
-        """The same problem with each row's bounds scaled; a share of 0 leaves the row out."""
+        """The same problem with each row's cost scaled; a share of 0 leaves the row out."""
         shares = shares[self.rows]
-        return replace(self, lower=self.lower * shares, upper=self.upper * shares)
+        if self.ridge is not None:
+            costs = self.least_squares_costs * shares
+            return least_squares(self.gram, -self.linear, costs, self.convex)
+        scaled = replace(self, lower=self.lower * shares, upper=self.upper * shares)
+        if self.form is Form.ZERO_SUM:
+            return scaled
+        return replace(scaled, totals=self.totals_within(scaled.box))
+
+    def totals_within(self, smaller: Box) -> tuple[float, ...]:
+        """The totals, shrunk in proportion to a smaller box, and further if it can't hold them."""
+        room, totals = smaller.capacities(), np.array(self.totals)
+        share = min(room.sum() / self.box.capacities().sum(), (room / np.abs(totals)).min())
+        return tuple((share * totals).tolist())
 
     def nearest_feasible(self, point: Array) -> Array:
-        """Variables that are on a bound stay there, if the free ones can restore Σβ = 0."""
+        """Variables that are on a bound stay there, if the free ones can restore the totals."""
         beta = point.copy()
-        loops.certificate.rebalance(beta, self.lower, self.upper, 0.0)
+        for group, total in zip(self.box.members(), self.totals, strict=True):
+            part = beta[group]
+            loops.certificate.rebalance(part, self.lower[group], self.upper[group], total)
+            beta[group] = part
         return beta
 
 
+def _reciprocal(values: Array) -> Array:
+    """1/x, and 0 for the rows that are left out."""
+    return np.divide(1.0, values, out=np.zeros(len(values)), where=values > 0)
+
+
 def classification(gram: Gram, positive: Array, costs: Array, convex: bool = True) -> DualProblem:
-    """`costs` is C times each row's weight."""
+    """The hinge loss. `costs` is C times each row's weight."""
     upper = costs * positive
     return DualProblem(gram, 1.0 - 2.0 * positive, upper - costs, upper, convex)
 
@@ -72,7 +130,7 @@ def classification(gram: Gram, positive: Array, costs: Array, convex: bool = Tru
 def regression(
     gram: Gram, targets: Array, costs: Array, epsilon: float, convex: bool = True
 ) -> DualProblem:
-    """Each row has a variable that pulls the function up and one that pulls it down."""
+    """The ε-insensitive loss. Each row has a variable that pulls up and one that pulls down."""
     zeros = np.zeros(gram.size)
     return DualProblem(
         RepeatedGram(gram, np.tile(np.arange(gram.size), 2)),
@@ -83,91 +141,33 @@ def regression(
     )
 
 
-def _dot(x: Array, z: Array) -> float:
-    """BLAS would wake its threads for a long one, and they spin against ours."""
-    return loops.tiles.dot(x, z)
+def nu_classification(
+    gram: Gram, positive: Array, weights: Array, nu: float, convex: bool = True
+) -> DualProblem:
+    """Each class carries ν/2 of the total weight, so it must have that much.
+
+    The model is β and the bias divided by the certificate's `margin`.
+    """
+    half = nu * float(weights.sum()) / 2
+    hinge = classification(gram, positive, weights, convex)
+    return replace(hinge, linear=np.zeros(gram.size), totals=(half, -half))
 
 
-class Gradient:
-    """Kβ + q as a function of β alone. It remembers the last β, and pays only for what changed."""
+def nu_regression(
+    gram: Gram, targets: Array, costs: Array, nu: float, convex: bool = True
+) -> DualProblem:
+    """Regression whose ε is found with the model: it is minus the certificate's `margin`."""
+    half = nu * float(costs.sum()) / 2
+    return replace(regression(gram, targets, costs, 0.0, convex), totals=(half, -half))
 
-    def __init__(self, gram: Gram, beta: Array, value: Array) -> None:
-        self.gram, self.beta, self._value = gram, beta.copy(), value
-        self._travelled = 0.0
-        self.weights: Array | None = None  # see `adopt`
-        self._blurred: Array | bool = False  # which entries have come through a draft
 
-    @classmethod
-    def of(cls, problem: DualProblem) -> "Gradient":
-        return cls(problem.gram, np.zeros(problem.size), problem.linear)
+def one_class(gram: Gram, weights: Array, nu: float, convex: bool = True) -> DualProblem:
+    """Schölkopf's support estimate, in LIBSVM's scale. At most ν of the weight falls outside."""
+    zeros = np.zeros(gram.size)
+    return DualProblem(gram, zeros, zeros, weights, convex, (nu * float(weights.sum()),))
 
-    def copy(self) -> "Gradient":
-        twin = Gradient(self.gram, self.beta, self._value)
-        twin._blurred = self._blurred
-        return twin
 
-    def __call__(self, beta: Array) -> Array:
-        """The caller must not change the result."""
-        changed = (beta != self.beta).nonzero()[0]
-        if len(changed):
-            step = beta[changed] - self.beta[changed]
-            self._value = self._value + self.gram.product(changed, step)
-            self.beta[changed], self.weights = beta[changed], None
-            self._travelled += _dot(step, step)
-            self._blurred = self.gram.errors is not None or self._blurred
-        return self._value
-
-    def part(self, index: Array) -> "Gradient":
-        """The gradient of some variables, for as long as only they change."""
-        return Gradient(self.gram.subset(index), self.beta[index], self._value[index])
-
-    def rejoin(self, index: Array, part: "Gradient") -> None:
-        """Catch up with a part, whose own entries need no second computing."""
-        step = part.beta - self.beta[index]
-        changed, value = step.nonzero()[0], self._value.copy()
-        outside = np.ones(len(value), bool)
-        outside[index] = False
-        rest = outside.nonzero()[0]
-        if len(changed) and len(rest):
-            value[rest] += self.gram.product_at(rest, index[changed], step[changed])
-        value[index], self.beta[index], self._value = part._value, part.beta, value
-        self._travelled += part._travelled
-        self._blurred = self.gram.errors is not None or self._blurred
-
-    def adopt(self, problem: DualProblem, beta: Array, weights: Array) -> None:
-        """Stand for the model with these weights. The certificate checks that they are Fᵀβ."""
-        self.beta, self.weights, self._travelled = beta.copy(), weights, 0.0
-        self._value = problem.gradient_of(problem.factor, weights)
-
-    def sharpen(self, problem: DualProblem) -> bool:
-        """Compute in float64 each entry that a draft may have put on the wrong side of the bias.
-        The others can't affect the violation, the gap or the bias, and leave the dual value right
-        to about 1e-6. Says whether there were any.
-        """
-        if self._blurred is False:
-            return False
-        assert problem.gram.draft is not None
-        beta, value, support = self.beta, self._value.copy(), self.beta.nonzero()[0]
-        reach = np.abs(beta).sum() + 10 * self._travelled**0.5
-        blur, found = reach * problem.gram.draft.errors * self._blurred, False
-        # The dual value multiplies a support vector's error by C.
-        if _dot(beta, beta) > 5 * abs(_dot(beta, problem.linear)):
-            blur[support] *= 1e100
-        while True:
-            hold = loops.pairs.survey(value, beta, problem.lower, problem.upper)[1]
-            if not (hold < blur).any():
-                break
-            rows = (hold < 1.2 * blur).nonzero()[0]
-            exact = problem.gram.product_at(rows, support, beta[support])
-            value[rows], blur[rows], found = problem.linear[rows] + exact, 0.0, True
-        self._value, self._blurred = value, blur > 0
-        return found
-
-    def rounding_error(self) -> float:
-        """About how wrong an entry may be, after everything that has been added and taken away."""
-        return 1e-15 * self.gram.magnitude * self._travelled**0.5
-
-    def forget(self, problem: DualProblem) -> None:
-        self.beta[:], self._value, self._travelled = 0.0, problem.linear, 0.0
-        if self._blurred is not False:
-            self.gram, self._blurred = problem.gram, False
+def least_squares(gram: Gram, targets: Array, costs: Array, convex: bool = True) -> DualProblem:
+    """The loss ½·cost·error², whose solution is (K + diag(1/costs))·β + b = targets, Σβ = 0."""
+    reach = np.where(costs > 0, np.inf, 0.0)
+    return DualProblem(gram, -1.0 * targets, -reach, reach, convex, ridge=_reciprocal(costs))

@@ -51,7 +51,6 @@ class PGC(Solver):
         return 20_000 if self.published else 200_000 + 100 * variables
 
     def iterate(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
-        run.gradient.gram = problem.gram.stored()
         return self._as_published(problem, run) if self.published else self._batched(problem, run)
 
     def _batched(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
@@ -72,7 +71,7 @@ class PGC(Solver):
                 face = working_set(g, beta, lower, upper, free[:0], 2)
             tol, before = max(run.tol / 2, (highest - lowest) / 8), beta[face]
             budget = run.stride(steps, max(min(4 * len(face), 10**9 // (len(face) ** 2 + 1)), 20))
-            block = run.gradient.gram.block(face, face)
+            block = problem.gram.block(face, face)
             beta[face], taken = descend_face(
                 block, g, beta, lower, upper, face, tol, max(budget, len(face) - len(free) + 1),
                 self.newton,
@@ -83,7 +82,7 @@ class PGC(Solver):
 
     def _as_published(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
         beta, lower, upper = run.gradient.beta.copy(), problem.lower, problem.upper
-        gram, moving = run.gradient.gram, np.ones(problem.size, bool)
+        gram, moving = problem.gram, np.ones(problem.size, bool)
         if self.newton:
             goal = Cholesky(gram.dense(), 1e-6 * gram.magnitude + 1e-100).solve(-problem.linear)
         g = run.gradient(beta).copy()

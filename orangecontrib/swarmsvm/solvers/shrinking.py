@@ -7,40 +7,59 @@ costs little.
 """
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 
-from .. import loops
 from ..base.arrays import Array
-from ..gram.float32 import LazyRows
-from .problem import DualProblem, Gradient
+from ..gram.matrix import KernelOperator, LazyRows, Square
+from .box import Box, Survey
+from .certificate import certify, decision_unit
+from .gradient import Gradient
+from .problem import DualProblem, Form
 from .solver import SolveContext, Step
 
 # (K, gradient, β, lower, upper, tol, steps) -> the steps taken, in place; fewer means it is done
-Improve = Callable[[Any, Array, Array, Array, Array, float, int], int]
+Improve = Callable[[Square, Array, Array, Array, Array, float, int], int]
+# (the variables, gradient, β, box, tol, the steps just taken), which changes β in place
+Polish = Callable[[Array, Array, Array, Box, float, int], None]
 
 WORKING_SET = 384, 1024  # the fewest and the most variables; it grows while it needs many steps
 SPARE = 0.3  # held variables kept for each loose one: those closest to leaving their bound
+ALWAYS_SPARE = 30  # and this many more
 REACH = 0.3  # but none that is held by more than this many violations
+FEWEST_TO_SHRINK = 48  # variables; on fewer, a step costs no more than its bookkeeping
 HEAD_START = 250  # the fewest rows worth a rough first solution
-ROUGH = 0.4  # its tolerance
+ROUGH = 0.4  # its tolerance, as a share of the usual gradient
 KEPT_SHARE = 0.55  # shrink only when at most this share of the variables stays
 REJOIN = 0.1  # a shrunk level ends when it has cut the violation to this share
 ROUND = 0.1  # and a working set, to this share
+MARGIN_STAGE = 0.03  # a free margin is measured again when the violation is cut to this share
 CHUNK_WORK = 4e7  # matrix entries read between two signs of life
+INSIDE = 0.98  # of the tolerance, so that rounding can't fail the certificate
 
 
 def working_set(g: Array, beta: Array, lower: Array, upper: Array, kept: Array, size: int) -> Array:
-    """`kept`, and strong violators on each side to make up `size` variables."""
-    fresh = loops.pairs.keenest(g, beta, lower, upper, kept, (size - len(kept)) // 2)
-    return np.concatenate([kept, fresh])
+    """`Box.working_set`, for a problem with one total."""
+    return Box(lower, upper).working_set(g, beta, kept, size)
+
+
+def _active(survey: Survey) -> Array | None:
+    """The variables to shrink to, if they are few enough for that to pay."""
+    size = len(survey.hold)
+    if size <= FEWEST_TO_SHRINK or survey.loose > KEPT_SHARE * size:
+        return None
+    most = min(int(survey.loose * (1 + SPARE)) + ALWAYS_SPARE, size - 1)
+    firmest = min(np.partition(survey.hold, most)[most], REACH * survey.violation)
+    active = (survey.hold <= firmest).nonzero()[0]
+    return active if len(active) <= KEPT_SHARE * size else None
 
 
 class Shrinking:
-    """`dense` is the most variables for which the block is formed: of the whole problem, and of a
+    """Iterate over it for the steps of `improve`, applied to the variables that matter.
+
+    `dense` is the most variables for which the block is formed: of the whole problem, and of a
     shrunk one. `quadratic` says that a step of `improve` reads the whole block, not two rows.
-    `polish` follows steps that left the block unsolved, and takes its variables in place of K.
+    `polish` follows steps that left the block unsolved.
     """
 
     def __init__(
@@ -50,103 +69,127 @@ class Shrinking:
         improve: Improve,
         dense: tuple[int, int] | None = None,
         quadratic: bool = False,
-        polish: Callable[..., None] | None = None,
+        polish: Polish | None = None,
     ) -> None:
-        self.problem, self.run, self.improve, self.quadratic = problem, run, improve, quadratic
-        self.polish = polish
+        self.problem, self.run = problem, run
+        self.improve, self.quadratic, self.polish = improve, quadratic, polish
         self.dense = dense or (problem.size, problem.size)
-        self.beta, self.steps = run.gradient.beta.copy(), 0
+        self.beta = run.gradient.beta.copy()
+        self.steps = 0
+        self._box = problem.box
         self._most_steps = np.inf
-
-    def towards(self, tol: float, most_steps: float = np.inf) -> Iterator[Step]:
-        self._most_steps = most_steps
-        for _ in self._level(np.arange(self.problem.size), self.run.gradient, tol, self.dense[0]):
-            yield Step(self.beta, self.steps, worth_checking=False)
-        yield Step(self.beta, self.steps)
+        if problem.form is Form.TOTALS and not self.beta.any():
+            self.beta = self._box.filled(problem.totals, problem.linear)
 
     def __iter__(self) -> Iterator[Step]:
-        idle = 0
-        while idle < 3:
+        # The certificate may find what a round missed, but not again and again.
+        for _ in range(3):
             before = self.steps
-            # A little inside the tolerance, so that rounding can't fail the certificate.
-            yield from self.towards(0.98 * self.run.tol)
-            idle += 1 if self.steps > before else 3
+            yield from self.towards(INSIDE * self.run.tol, self.run.gradient.gram)
+            if self.steps == before:
+                return
 
-    def head_start(self) -> Iterator[Step]:
-        """Roughly solve for the first quarter of the rows, itself after a head start. Shrinking
-        then knows from the outset which variables matter.
+    def towards(
+        self, tol: float, gram: KernelOperator, noise: float = 0.0, most_steps: float = np.inf
+    ) -> Iterator[Step]:
+        """Steps on this form of the matrix, until the violation is under `tol` or its `noise`."""
+        self._most_steps = most_steps
+        everything = np.arange(self.problem.size)
+        for goal in self._goals(tol, gram, noise):
+            for _ in self._level(everything, self.run.gradient, gram, goal, self.dense[0]):
+                yield Step(self.beta, self.steps, worth_checking=False)
+        yield Step(self.beta, self.steps)
+
+    def _goals(self, tol: float, gram: KernelOperator, noise: float) -> Iterator[float]:
+        """Violations to reach in turn. A tolerance in margins needs the margin found first."""
+        if not self.problem.has_free_margin:
+            yield max(tol, noise)
+            return
+        before = -1
+        while before < self.steps < self._most_steps:
+            before = self.steps
+            self.run.gradient(self.beta, gram)
+            found = certify(self.problem, self.beta, self.run.gradient, np.inf)
+            unit = decision_unit(self.problem, found.margin)
+            yield max(unit * max(tol, MARGIN_STAGE * found.violation), noise)
+
+    def head_start(self, gram: KernelOperator) -> Iterator[Step]:
+        """Roughly solve for the first quarter of the rows, itself after a head start.
+
+        Shrinking then knows from the outset which variables matter.
         """
         problem, rows = self.problem, self.problem.rows
-        counts = [count := int(rows[-1]) + 1]
+        if problem.size <= 1.5 * self.dense[0] or problem.form is not Form.ZERO_SUM:
+            return
+        counts, count = [], int(rows[-1]) + 1
         while (count := count // 4) > HEAD_START:
             counts.append(count)
-        for count in counts[:0:-1] if problem.size > 1.5 * self.dense[0] else []:
+        tol = ROUGH * np.abs(problem.linear).mean()
+        for count in reversed(counts):
             index = np.flatnonzero(rows < count)
-            gradient = Gradient(
-                self.run.gradient.gram.subset(index), np.zeros(len(index)), problem.linear[index]
-            )
-            for _ in self._level(
-                index, gradient, ROUGH * np.abs(problem.linear).mean(), self.dense[0]
-            ):
+            gradient = Gradient(gram.subset(index), np.zeros(len(index)), problem.linear[index])
+            for _ in self._level(index, gradient, gradient.gram, tol, self.dense[0]):
                 yield Step(self.beta, self.steps, worth_checking=False)
 
+    def _level(
+        self, index: Array, gradient: Gradient, gram: KernelOperator, tol: float, dense: int
+    ) -> Iterator[None]:
+        """Solve for the variables `index`, and yield now and then as a sign of life."""
+        box, size = self._box.part(index), len(index)
+        kept, room, before = index[:0], WORKING_SET[0], -1
+        while before < self.steps < self._most_steps:
+            before = self.steps
+            beta = self.beta[index]
+            g = gradient(beta, gram)
+            survey = box.survey(g, beta)
+            if not survey.violation >= tol:
+                return
+            if (active := _active(survey)) is not None:
+                part = gradient.part(active, gram)
+                goal = max(tol, REJOIN * survey.violation)
+                yield from self._level(index[active], part, part.gram, goal, self.dense[1])
+                part(self.beta[index[active]])
+                gradient.rejoin(active, part, gram)
+            elif size <= dense or gram.is_held:
+                gram = gram.held()
+                wanted = self._chunk(size)
+                yield from self._improve(index, gram.square(), g.copy(), beta, box, tol, wanted)
+            else:
+                chosen = box.working_set(g, beta, kept, room)
+                moved, own_box = beta[chosen], box.part(chosen)
+                goal = max(0.5 * tol, ROUND * survey.violation)
+                yield from self._improve(
+                    index[chosen], gram.square(chosen), g[chosen], moved, own_box, goal, 4 * room
+                )
+                # Halfway to three variables for each step taken, in whole vectors.
+                room = (room + 3 * (self.steps - before)) // 128 * 64
+                room = min(max(room, WORKING_SET[0]), WORKING_SET[1])
+                kept = chosen[own_box.is_free(moved)][-2 * room // 3 :]
+            yield None
+
+    def _chunk(self, size: int) -> int:
+        """Steps on a block between two surveys: enough to dwarf one, and few enough to stop."""
+        if self.quadratic:
+            return min(25 + 10_000 // size, int(CHUNK_WORK / size**2) + 2)
+        return min(max(size, 80_000 // size), int(CHUNK_WORK / size) + 2)
+
     def _improve(
-        self, index: Array, K: Any, g: Array, beta: Array, lower: Array, upper: Array, tol: float,
-        wanted: int,
-    ) -> Iterator[None]:  # fmt: skip
-        if isinstance(K, LazyRows):  # from here, the gradients that matter keep all their digits
-            g -= loops.pairs.extremes(g, beta, lower, upper)[0]
-        began, goal = self.steps, self.steps + self.run.stride(self.steps, wanted)
-        sliced = self.run.traced and not self.quadratic  # pair steps have no memory to disturb
+        self, index: Array, K: Square, g: Array, beta: Array, box: Box, tol: float, wanted: int
+    ) -> Iterator[None]:
+        if isinstance(K, LazyRows):
+            box.centre(g, beta)
+        began = self.steps
+        goal = began + self.run.stride(began, wanted)
+        is_sliced = self.run.traced and not self.quadratic  # pair steps have no memory to disturb
         while True:
-            steps = min(goal - self.steps, self.steps // 3 + 1) if sliced else goal - self.steps
-            taken = self.improve(K, g, beta, lower, upper, tol, steps)
+            steps = goal - self.steps
+            if is_sliced:
+                steps = min(steps, self.steps // 3 + 1)
+            taken = self.improve(K, g, beta, box.lower, box.upper, tol, steps)
             self.steps += taken
             if self.steps == goal and self.polish:
-                self.polish(index, g, beta, lower, upper, tol, goal - began)
+                self.polish(index, g, beta, box, tol, goal - began)
             self.beta[index] = beta
             if taken < steps or self.steps == goal:
                 return
-            yield None
-
-    def _level(self, index: Array, gradient: Gradient, tol: float, dense: int) -> Iterator[None]:
-        gram, size = gradient.gram, len(index)
-        lower, upper = self.problem.lower[index], self.problem.upper[index]
-        block, kept, before, room = None, index[:0], -1, WORKING_SET[0]
-        while before < self.steps < self._most_steps:
-            beta = self.beta[index]
-            g = gradient(beta)
-            violation, hold, loose = loops.pairs.survey(g, beta, lower, upper)
-            if not violation >= tol:
-                return
-            before, active = self.steps, index
-            if size > 48 and loose <= KEPT_SHARE * size:
-                most = min(int(loose * (1 + SPARE)) + 30, size - 1)
-                active = (hold <= min(np.partition(hold, most)[most], REACH * violation)).nonzero()[
-                    0
-                ]
-            if len(active) <= KEPT_SHARE * size:
-                part = gradient.part(active)
-                yield from self._level(
-                    index[active], part, max(tol, REJOIN * violation), self.dense[1]
-                )
-                part(self.beta[index[active]])
-                gradient.rejoin(active, part)
-            elif size <= dense or gram.is_held:
-                if block is None:
-                    block = gram.square()
-                    gradient.gram = gram = gram.holding(block)
-                wanted = 25 + 10_000 // size if self.quadratic else max(size, 80_000 // size)
-                wanted = min(wanted, int(CHUNK_WORK / size ** (1 + self.quadratic)) + 2)
-                yield from self._improve(index, block, g.copy(), beta, lower, upper, tol, wanted)
-            else:
-                chosen = working_set(g, beta, lower, upper, kept, room)
-                part_beta, low, high = beta[chosen], lower[chosen], upper[chosen]
-                yield from self._improve(
-                    index[chosen], gram.square(chosen), g[chosen], part_beta, low, high,
-                    max(0.5 * tol, ROUND * violation), 4 * room,
-                )  # fmt: skip
-                room = (room + 3 * (self.steps - before)) // 128 * 64
-                room = min(max(room, WORKING_SET[0]), WORKING_SET[1])
-                kept = chosen[(part_beta > low) & (part_beta < high)][-2 * room // 3 :]
             yield None

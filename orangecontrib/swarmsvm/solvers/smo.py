@@ -6,33 +6,50 @@ is the one that gains most (`smo`, which Bello calls LIBSVM) or violates most (`
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from .. import loops
 from ..base.arrays import Array
-from ..gram.float32 import LazyRows
-from .problem import DualProblem
+from ..gram.matrix import LazyRows, Square
+from .problem import DualProblem, Form
 from .shrinking import Shrinking
 from .solver import SolveContext, Solver, Step
 
 
+@dataclass(frozen=True)
+class PairSteps:
+    """Pair steps on a block, as `Shrinking` calls them. A pair is always from one group."""
+
+    groups: int = 1
+    second_order: bool = True
+
+    def __call__(
+        self, K: Square, g: Array, beta: Array, lower: Array, upper: Array, tol: float, steps: int
+    ) -> int:
+        matrix, source = K if isinstance(K, LazyRows) else (K, None)
+        return loops.pairs.smo(
+            matrix, source, g, beta, lower, upper, tol, steps, self.second_order, self.groups
+        )
+
+
 @dataclass(frozen=True, kw_only=True)
 class SMO(Solver):
+    """SMO whose second variable is the one that gains most, as in LIBSVM."""
+
     name, title = "smo", "SMO (second order)"
+    forms = frozenset({Form.ZERO_SUM, Form.TOTALS})
     second_order: ClassVar[bool] = True
 
     def default_budget(self, variables: int) -> int:
         return 4 * super().default_budget(variables)
 
-    def pair_steps(self, K: Array | LazyRows, *block_problem: Any) -> int:
-        matrix = K if isinstance(K, LazyRows) else (K, None)
-        return loops.pairs.smo(*matrix, *block_problem, self.second_order)
-
     def iterate(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
-        return iter(Shrinking(problem, run, self.pair_steps))
+        return iter(Shrinking(problem, run, PairSteps(len(problem.totals), self.second_order)))
 
 
 @dataclass(frozen=True, kw_only=True)
 class MVP(SMO):
+    """SMO on the pair that violates the optimality conditions most."""
+
     name, title = "mvp", "SMO (maximal violating pair)"
     second_order = False

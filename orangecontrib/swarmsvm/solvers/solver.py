@@ -1,6 +1,6 @@
 """What a solver is: frozen settings, and a generator of iterates."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
@@ -8,7 +8,10 @@ from ..base import limits
 from ..base.arrays import Array
 from ..base.settings import Settings, Spec
 from ..base.storage import stored
-from .problem import DualProblem, Gradient
+from ..base.wording import listed
+from ..gram.matrix import Gram
+from .gradient import Gradient
+from .problem import DualProblem, Form
 
 SOLVERS: dict[str, type["Solver"]] = {}
 USE_FAST_SVM = 'Fast SVM (solver="decomposition") can train on this data.'
@@ -31,11 +34,16 @@ PUBLISHED = Spec(
 
 
 class Step(NamedTuple):
+    """A point on a solver's way."""
+
     beta: Array
     iterations: int  # so far
     evaluations: int = 0  # of the objective, where the method counts them
     worth_checking: bool = True  # False for a sign of life, while a check would be wasted
     weights: Array | None = None  # Fᵀβ, with the digits that β can't hold
+    own_stop: bool = False  # the method's published stopping rule is met here
+    ridge: float = 0.0  # what a published method has added to K's diagonal
+    gains: Mapping[str, float] | None = None  # dual value gained so far by each part of a swarm
 
 
 @dataclass(frozen=True)
@@ -58,10 +66,13 @@ class SolveContext:
 
 @dataclass(frozen=True, kw_only=True)
 class Solver(Settings):
+    """A method and its settings. Its class attributes and `storage` declare what it needs."""
+
     iterations: int | None = ITERATIONS.field()
 
     name: ClassVar[str]
     title: ClassVar[str]
+    forms: ClassVar[frozenset[Form]] = frozenset({Form.ZERO_SUM})  # the problems that it solves
     needs_convexity: ClassVar[bool] = False
     row_limit: ClassVar[int] = limits.MATRIX_ROWS
     variable_limit: ClassVar[int] = 2 * limits.ROWS
@@ -86,7 +97,34 @@ class Solver(Settings):
         return False
 
     def default_budget(self, variables: int) -> int:
+        """The iteration limit when none is set."""
         return max(5_000_000, 500 * variables)
+
+    def storage(self, problem: DualProblem) -> Gram:
+        """The form of the Gram matrix that `iterate` and the certificate are given."""
+        return problem.gram.stored()
+
+    def require_supports(self, form: Form) -> None:
+        """Refuse a kind of problem that it can't solve, and name the solvers that can."""
+        if form not in self.forms:
+            able = [f'{s.title} (solver="{s.name}")' for s in SOLVERS.values() if form in s.forms]
+            raise ValueError(f"{self.title} can't train {form}. These can: {listed(able)}.")
+
+    def require_convex(self, problem: DualProblem) -> None:
+        """Refuse an indefinite kernel, if this solver or the problem has no use for one."""
+        if problem.convex:
+            return
+        if problem.form is Form.LEAST_SQUARES:
+            raise ValueError(
+                "The squared loss has no minimum with a kernel that is indefinite on this data. "
+                "Let the kernel be repaired (auto, clip, flip or shift)."
+            )
+        if self.needs_convexity:
+            raise ValueError(
+                f"{self.title} needs a positive semidefinite kernel, and this one is indefinite on "
+                "this data. Let it be repaired (auto, clip, flip or shift), or train it as is with "
+                "Fast SVM or Predator-Prey SVM."
+            )
 
     def require_fits(self, rows: int, variables: int) -> None:
         """Refuse, before anything is allocated, a problem that is too large for this solver."""

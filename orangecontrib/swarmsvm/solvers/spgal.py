@@ -60,7 +60,7 @@ class SPGAL(Solver):
         return iter(Shrinking(problem, run, Lagrangian(problem.gram.magnitude), quadratic=True))
 
     def _as_published(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
-        run.gradient.gram = gram = problem.gram.stored()
+        gram = problem.gram
         beta, multiplier, spectral = run.gradient.beta.copy(), 1.0, 1.0
         g = run.gradient(beta).copy()
         for step in range(1, run.budget + 1):

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import loops
 from ..base.arrays import Array
 from ..base.monitor import checkpoint
 from ..optimizers.minimize import PARTICLES
@@ -20,6 +19,7 @@ from ..optimizers.swarm import PREDATOR_PREY, Swarm
 from .dual_objective import DualObjective
 from .population import PopulationSolver
 from .shrinking import working_set
+from .smo import PairSteps
 from .solver import SolveContext
 
 WAVE = 6
@@ -48,8 +48,8 @@ class PairScout(Scout):
                 near = working_set(g, beta, lower, upper, near[:0], REACH)
                 block = objective.gram.block(near, near)
             moved, tol = beta[near], self._run.tol / 2
-            objective.evaluations += loops.pairs.smo(
-                block, None, g[near], moved, lower[near], upper[near], tol, steps, True
+            objective.evaluations += PairSteps()(
+                block, g[near], moved, lower[near], upper[near], tol, steps
             )
             beta[near] = moved
         # An exact step never loses, so this is kept even when the gain is lost in rounding.

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from orangecontrib.swarmsvm import SVC, kernels, solvers
 from orangecontrib.swarmsvm.base import monitor
 from orangecontrib.swarmsvm.gram.computed import gram_of
-from orangecontrib.swarmsvm.solvers.problem import Gradient
+from orangecontrib.swarmsvm.solvers.gradient import Gradient
 
 seeds = st.integers(0, 10_000)
 
@@ -31,12 +31,12 @@ def test_no_entry_is_further_off_than_its_row_allows(seed, width, log_gamma, off
     X = rng.standard_t(5, (230, width)) + offset
     X[:20] += 4 * far_cluster
     gram, K = both(X, 10**log_gamma / width)
-    if gram.draft is not None:
-        columns = [gram.draft.product(np.array([j]), np.ones(1)) for j in range(230)]
-        assert (np.abs(np.array(columns) - K) <= 2 * gram.draft.errors).all()
+    if gram.float32() is not None:
+        columns = [gram.float32().product(np.array([j]), np.ones(1)) for j in range(230)]
+        assert (np.abs(np.array(columns) - K) <= 2 * gram.float32().error_bounds).all()
         weights = rng.normal(size=230)
-        wrong = np.abs(gram.draft.product(np.arange(230), weights) - K @ weights)
-        assert (wrong <= 0.2 * np.abs(weights).sum() * gram.draft.errors).all()
+        wrong = np.abs(gram.float32().product(np.arange(230), weights) - K @ weights)
+        assert (wrong <= 0.2 * np.abs(weights).sum() * gram.float32().error_bounds).all()
 
 
 @given(
@@ -63,25 +63,26 @@ def test_the_certificate_is_that_of_float64(seed, log_C, log_gamma, tol, numeric
     assert found.certificate.dual == pytest.approx(dual, rel=1e-6)
 
 
-def test_a_draft_that_lies_within_its_errors_cannot_certify():
+def test_a_float32_matrix_that_lies_within_its_errors_cannot_certify():
     X, y = blobs(700)
     gram, K = both(X, 0.5)
-    liar = both(X + np.random.default_rng(0).normal(0, 1e-3, X.shape), 0.5)[0].draft
-    gram.draft = type(liar)(liar._points, liar._index, np.full(700, 1e-2))
+    liar = both(X + np.random.default_rng(0).normal(0, 1e-3, X.shape), 0.5)[0].float32()
+    lying = type(liar)(liar._points, liar._index, np.full(700, 1e-2))
+    gram.float32 = lambda: lying
     problem = solvers.classification(gram, y == 1, np.ones(700))
     found = solvers.solve(problem, solvers.Decomposition())
     assert found.status == "optimal" and violation(problem, K, found.beta) < 1e-3
-    drafted = Gradient(gram.draft, np.zeros(700), problem.linear)
-    assert np.abs(drafted(found.beta) - K @ found.beta - problem.linear).max() > 1e-3
+    rounded = Gradient(gram.float32(), np.zeros(700), problem.linear)
+    assert np.abs(rounded(found.beta) - K @ found.beta - problem.linear).max() > 1e-3
 
 
-def test_far_rows_and_other_kernels_get_no_draft():
+def test_far_rows_and_other_kernels_get_no_float32_form():
     X = blobs(300)[0]
-    assert both(X, 0.5)[0].draft is not None
-    assert both(X * [1e6, 1, 1, 1], 0.5)[0].draft is None
+    assert both(X, 0.5)[0].float32() is not None
+    assert both(X * [1e6, 1, 1, 1], 0.5)[0].float32() is None
     for kernel in (kernels.Laplacian(), 2 * kernels.RBF(), kernels.RBF() + kernels.Linear()):
         fitted = kernel.fit(X)
-        assert gram_of(fitted.program, fitted.prepare(X)).draft is None
+        assert gram_of(fitted.program, fitted.prepare(X)).float32() is None
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
