@@ -106,7 +106,7 @@ def test_totals_match_libsvm(name, rows, nu):
 
 def test_a_trainer_that_cannot_names_those_that_can():
     gram = both(kernels.RBF(0.5), blobs()[0])[0]
-    with pytest.raises(ValueError, match=r"Particle swarm can't train the ν-SVM.*Fast SVM.*SMO"):
+    with pytest.raises(ValueError, match=r"swarm.* can't train the ν-SVM.*SMO.*Fast SVM"):
         solvers.solve(solvers.one_class(gram, np.ones(80), 0.5), solvers.named("pso"))
     with pytest.raises(ValueError, match=r"least-squares SVM. These can: Fast SVM"):
         solvers.solve(solvers.least_squares(gram, np.ones(80), np.ones(80)), solvers.named("smo"))

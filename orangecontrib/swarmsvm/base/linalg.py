@@ -23,7 +23,8 @@ def eigh(matrix: Array) -> tuple[Array, Array]:
 
 def plus_diagonal(matrix: Array, diagonal: Array | float) -> Array:
     """A copy of a square matrix with this added to its diagonal; in float64 unless in float32."""
-    result = np.array(matrix, np.float32 if matrix.dtype == np.float32 else np.float64, order="C")
+    kind = np.float32 if matrix.dtype == np.float32 else np.float64
+    result: Array = np.array(matrix, kind, order="C")
     result.flat[:: len(matrix) + 1] += diagonal
     return result
 

@@ -50,7 +50,7 @@ class KernelGram(Gram):
         return type(self)(self.program, self.rows, self.index[index], self.magnitude, self._float32)
 
     def float32(self) -> KernelOperator | None:
-        whole = self._float32 and self._float32.gram
+        whole = self._float32.gram if self._float32 else None
         return whole and whole.subset(self.index)
 
     def for_reuse(self) -> Gram:

@@ -43,6 +43,13 @@ class Box(NamedTuple):
     def is_free(self, beta: Array) -> Array:
         return (beta > self.lower) & (beta < self.upper)
 
+    def spread(self, totals: tuple[float, ...]) -> Array:
+        """The point with these totals at which a group's variables are all equally full."""
+        beta = self.upper - self.lower
+        for group, share in zip(self.members(), totals / self.capacities(), strict=True):
+            beta[group] *= share
+        return beta
+
     def filled(self, totals: tuple[float, ...], g: Array) -> Array:
         """The point with these totals that has the least gᵀβ. Ties go to the earlier variable."""
         beta, ranges = np.zeros(len(g)), self.upper - self.lower

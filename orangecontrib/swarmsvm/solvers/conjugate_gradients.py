@@ -56,7 +56,7 @@ class _System:
         while waited < PATIENCE and least >= INSIDE * tol:
             with serial_blas:
                 fresh = self._direction(residual)
-                current = residual @ fresh
+                current = float(residual @ fresh)
                 direction = fresh + current / previous * direction
                 image = self._gram.product(self.used, direction)[self.used]
                 image += self.ridge * direction

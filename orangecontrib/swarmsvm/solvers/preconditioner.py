@@ -112,7 +112,7 @@ class LowRankPlusClusters:
         self._clusters = each(whiten, members)
         batches = [self._clusters[first::BATCHES] for first in range(min(BATCHES, count))]
         sums = each(lambda batch: sum(c.features.T @ c.features for c in batch), batches)
-        self._inner_root = inverse_root(np.sum(sums, axis=0), 1.0)
+        self._inner_root = inverse_root(np.array(sums).sum(axis=0), 1.0)
 
     def solve(self, right: Array) -> Array:
         def whiten(cluster: _Cluster) -> tuple[Array, Array]:

@@ -19,7 +19,7 @@ from .problem import DualProblem, Form
 from .solver import SolveContext, Step
 
 # (K, gradient, β, lower, upper, tol, steps) -> the steps taken, in place; fewer means it is done
-Improve = Callable[[Square, Array, Array, Array, Array, float, int], int]
+Improve = Callable[..., int]
 # (the variables, gradient, β, box, tol, the steps just taken), which changes β in place
 Polish = Callable[[Array, Array, Array, Box, float, int], None]
 
