@@ -2,6 +2,7 @@ import ast
 import gc
 import random
 import threading
+from pathlib import Path
 
 import canvas
 import numpy as np
@@ -15,7 +16,7 @@ from Orange.modelling import ConstantLearner
 from Orange.preprocess import Normalize
 from test_hard_inputs import unusable_tables
 
-from orangecontrib.swarmsvm import kernels, solvers
+from orangecontrib.swarmsvm import kernels, solvers, widgets
 from orangecontrib.swarmsvm.learners import SVMLearner
 from orangecontrib.swarmsvm.widgets.views.comparison import VIEWS
 
@@ -26,8 +27,8 @@ ENDLESS = {"iterations": 10**9, "published": True}
 
 
 def test_the_toolbox():
-    assert len(NAMES) == 16
-    assert len({kind.icon for kind in widget_classes().values()}) == 16
+    assert len(NAMES) == len(list(Path(widgets.__file__).parent.glob("ow*.py")))
+    assert len({kind.icon for kind in widget_classes().values()}) == len(NAMES)
     assert {solver for name in TRAINERS for solver in widget_classes()[name].SOLVERS} == set(
         solvers.SOLVERS
     )
@@ -41,10 +42,12 @@ def test_a_trainer(widget, name):
         trainer.edit("method", method).send("Data", IRIS)
         assert trainer.output("Learner").params["solver"].name == method
         assert np.mean(trainer.output("Model")(IRIS) == IRIS.Y) > 0.9
-        assert "support vectors" in trainer.sentence and "of the optimum" in trainer.sentence
+        assert "held-out rows, against 33.3%" in trainer.sentence
+        assert "support vectors" in trainer.it.ending.text()
+        assert "of the optimum" in trainer.it.ending.text()
     assert set(trainer.output("Support Vectors").ids) < set(IRIS.ids) | {-1}
     assert len(trainer.output("Convergence")) >= 3 and trainer.output("Coefficients") is None
-    assert trainer.edit("kernel", "linear").output("Coefficients").X.shape == (5, 3)
+    assert trainer.edit("kernel", "linear").output("Coefficients").X.shape == (5, 4)
     trainer.send("Kernel", kernels.Laplacian(0.25))
     assert "0.25‖x−z‖₁" in trainer.it.formula.text() and "kernel" in trainer.it.form.irrelevant
     assert trainer.output("Coefficients") is None and "<img" in trainer.report()

@@ -37,6 +37,7 @@ def table_of(name: str, columns: Mapping[str, Sequence[Any]], text: Sequence[str
 
 
 def pair_names(trained: Trained) -> list[str]:
+    """A name for each dual problem: "a vs b", or the numeric target's own."""
     model = trained.model
     if not model.domain.has_discrete_class:
         return [model.domain.class_var.name]
@@ -65,21 +66,9 @@ def support_vectors(trained: Trained) -> Table:
 
 
 def convergence(trained: Trained) -> Table:
+    """A row for each point at which training was certified."""
     traces, names = trained.estimator.traces_, pair_names(trained)
     titles = "Iteration", "Evaluations", "Seconds", "Dual value", "Relative gap", "KKT violation"
     columns: dict[str, Any] = dict(zip(titles, np.concatenate(traces).T, strict=True))
     columns["Problem"] = [name for name, trace in zip(names, traces, strict=True) for _ in trace]
     return table_of("Convergence", columns)
-
-
-def coefficients(trained: Trained) -> Table | None:
-    """A linear model in the data's own units. Positive favours the first class of the pair."""
-    model, expansion = trained.model, trained.model.predictor.members[0]
-    if not expansion.is_linear or expansion.kernel.views[0].knots:  # type: ignore[union-attr]
-        return None
-    (weights, intercepts), (shift, scale) = expansion.linear_form(), model.target_units
-    values = np.column_stack([shift + scale * intercepts, scale * weights])
-    titles = [f"Coefficient ({name})" for name in pair_names(trained)]
-    columns = dict(zip(titles, values, strict=True))
-    names = ["(intercept)", *model.encoding.names(model.domain)]
-    return table_of("Coefficients", {"Feature": names, **columns}, text=["Feature"])

@@ -12,3 +12,7 @@ class OWAugmentedLagrangianSVM(Trainer):
 
     LEARNER = SVMLearner
     SOLVERS = ("ksvm", "kpg")
+    IDEA = (
+        "Let the α break their constraints (the dashed line), but at a price. Solve that easier "
+        "problem, adjust the price by how far they are off, and repeat until they obey."
+    )

@@ -12,3 +12,8 @@ class OWEvolutionarySVM(Trainer):
 
     LEARNER = SVMLearner
     SOLVERS = ("es",)
+    IDEA = (
+        "Each individual is a whole solution. The better ones win tournaments, and breed by "
+        "crossover and mutation. So each generation (darker) drifts towards the optimum (the "
+        "star), without ever using the slope."
+    )

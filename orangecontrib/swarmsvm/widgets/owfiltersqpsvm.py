@@ -12,3 +12,8 @@ class OWFilterSQPSVM(Trainer):
 
     LEARNER = SVMLearner
     SOLVERS = ("fqp", "fal")
+    IDEA = (
+        "Sequential quadratic programming. Take the best step inside a trust region (the "
+        "squares), which grows as steps succeed. A filter accepts a step only if, against each "
+        "point that it keeps, the value or the balance is better."
+    )

@@ -12,3 +12,8 @@ class OWInteriorPointSVM(Trainer):
 
     LEARNER = SVMLearner
     SOLVERS = ("interior-point",)
+    IDEA = (
+        "A barrier keeps every α away from its limits, and is lowered step by step. So a few "
+        "Newton steps pass through the inside of the box. Each is costly, as it factorises the "
+        "kernel matrix."
+    )

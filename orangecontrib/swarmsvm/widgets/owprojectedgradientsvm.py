@@ -12,3 +12,7 @@ class OWProjectedGradientSVM(Trainer):
 
     LEARNER = SVMLearner
     SOLVERS = ("pgc", "pgn")
+    IDEA = (
+        "Follow the slope until an α meets one of its limits. Hold it there, and go on along that "
+        "wall of the box. Free it again if the slope comes to point inwards."
+    )

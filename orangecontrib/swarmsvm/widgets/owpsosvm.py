@@ -12,3 +12,8 @@ class OWPSOSVM(Trainer):
 
     LEARNER = SVMLearner
     SOLVERS = ("pso",)
+    IDEA = (
+        "Particle swarm optimisation. Each particle is a whole solution, and flies towards its "
+        "own best and the swarm's best (green). They tend to gather there before it is the "
+        "optimum (the star)."
+    )

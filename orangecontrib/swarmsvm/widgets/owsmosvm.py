@@ -12,3 +12,7 @@ class OWSMOSVM(Trainer):
 
     LEARNER = SVMLearner
     SOLVERS = ("smo", "mvp")
+    IDEA = (
+        "Sequential minimal optimisation. Take two α that are far from their best, and solve for "
+        "those two exactly, with the rest held still. Each step is cheap, and there are many."
+    )

@@ -12,3 +12,8 @@ class OWSpectralGradientSVM(Trainer):
 
     LEARNER = SVMLearner
     SOLVERS = ("spgal",)
+    IDEA = (
+        "Follow the slope, with a step whose length is guessed from the step before (Barzilai and "
+        "Borwein). Some steps overshoot, and that is allowed. A penalty keeps the classes' α in "
+        "balance."
+    )

@@ -40,6 +40,7 @@ class PlainAxis(AxisItem):
     def __init__(self, side: str) -> None:
         super().__init__(side)
         self.enableAutoSIPrefix(False)
+        self.is_whole = False  # whether it counts something, so that fractions get no label
 
     def logTickValues(
         self, low: float, high: float, size: float, _: object
@@ -51,6 +52,8 @@ class PlainAxis(AxisItem):
     def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
         if self.logMode:
             return [wording.number(10.0**value, 6) for value in values]
+        if self.is_whole:
+            return [f"{value:,.0f}" if value == round(value) else "" for value in values]
         if max(map(abs, values), default=0) > LARGEST_UNGROUPED:
             return [wording.number(value, 12) for value in values]
         return super().tickStrings(values, scale, spacing)

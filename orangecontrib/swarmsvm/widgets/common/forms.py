@@ -106,6 +106,7 @@ class Form(QWidget):
         super().__init__()
         self.controls: dict[str, QWidget] = {}
         self._rows: dict[str, QLabel] = {}
+        self._attached: dict[str, QWidget] = {}
         self._setters: dict[str, Callable[[Any], None]] = {}
         self._folded = {name for name, spec in specs.items() if spec.advanced and fold}
         self.irrelevant: set[str] = set()
@@ -121,6 +122,7 @@ class Form(QWidget):
         self.more.setParent(self)
         for name, spec in specs.items():
             self.controls[name], self._rows[name] = self._control(name, spec), QLabel(spec.label)
+            self._rows[name].setTextFormat(Qt.PlainText)
             for widget in (self.controls[name], self._rows[name]):
                 widget.setParent(self)
                 widget.setToolTip(spec.help)
@@ -152,8 +154,14 @@ class Form(QWidget):
         return number
 
     def show_values(self, values: Mapping[str, Any]) -> None:
+        """Set the controls, without signalling an edit."""
         for name, setter in self._setters.items():
             setter(values[name])
+
+    def attach(self, name: str, widget: QWidget) -> None:
+        """Put a widget under an unfolded setting's row. Its owner shows or hides it."""
+        self._attached[name] = widget
+        self._lay_out()
 
     def hide_rows(self, names: Iterable[str]) -> None:
         """Hide the settings that don't apply just now."""
@@ -176,6 +184,8 @@ class Form(QWidget):
         self.more.setVisible(bool(folded))
         for name in basic:
             self._form.addRow(self._rows[name], self.controls[name])
+            if name in self._attached:
+                self._form.addRow(self._attached[name])
         if folded:
             self._form.addRow(self.more)
         for name in folded if opened else ():

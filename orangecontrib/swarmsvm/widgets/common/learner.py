@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from AnyQt.QtWidgets import QWidget
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.utils.owlearnerwidget import OWBaseLearner
@@ -56,6 +57,14 @@ class LearnerWidget(SwarmWidget, OWBaseLearner, openclass=True):
     def option_changed(self) -> None:
         self.update_controls()
         self.settings_changed()
+
+    def add_result_views(self, details: QWidget, view: QWidget) -> None:
+        """Fill the main area: the sentence in bold, a line of `details`, and the `view`."""
+        font = self.sentence.font()
+        font.setBold(True)
+        self.sentence.setFont(font)
+        for widget, stretch in ((self.sentence, 0), (details, 0), (view, 1)):
+            self.mainArea.layout().addWidget(widget, stretch)
 
     def add_bottom_buttons(self) -> None:
         self.controlArea.layout().addStretch()

@@ -84,6 +84,7 @@ class Plot(PlotWidget):
         for side, text in (("bottom", bottom), ("left", left)):
             self.showAxis(side)
             self.getAxis(side).setTicks(None)
+            self.getAxis(side).is_whole = False
             self.getAxis(side).setLabel(html.escape(text), color=self.ink.name())
         self.setLogMode(log_x, log_y)
         self.plotItem.invertY(False)
@@ -159,6 +160,7 @@ class Grid(QTableView):
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
         self.horizontalHeader().setMaximumSectionSize(420)
         self.horizontalHeader().setMinimumSectionSize(24)
+        self.highlight = colour(1, 80)
         self.fill([], [])
 
     def fill(self, titles: Sequence[str], rows: Sequence[Sequence[str]], marked: Any = ()) -> None:
@@ -173,7 +175,7 @@ class Grid(QTableView):
                     item.setToolTip(f"<p>{html.escape(text)}</p>")
             model.appendRow(items)
         for place in marked:
-            model.item(*place).setBackground(colour(1, 80))
+            model.item(*place).setBackground(self.highlight)
         self.resizeColumnsToContents()
 
     def report_to(self, widget: Any, title: str = "") -> None:
@@ -184,6 +186,7 @@ class Grid(QTableView):
     def whole(self) -> "Grid":
         """A copy that is large enough to show every cell, for Save Image."""
         copy = Grid()
+        copy.highlight = self.highlight
         copy.fill(self.titles, self.rows, self._marked)
         header = copy.horizontalHeader()
         copy.resize(

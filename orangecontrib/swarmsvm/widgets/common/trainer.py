@@ -1,43 +1,49 @@
-"""The base of the trainer widgets. A trainer only names its solvers."""
+"""The base of the trainer widgets. A trainer only names its solvers and gives their idea."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, ClassVar
 
-import numpy as np
+from AnyQt.QtWidgets import QTabWidget, QVBoxLayout, QWidget
 from Orange.data import Table
 from Orange.widgets import gui
+from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Output
 
 from ...base.settings import Spec, specs
 from ...estimators.options import OPTIONS
-from ...kernels.algebra import KINDS
-from ...kernels.library import COEF0, DEGREE, GAMMA
 from ...learners import SVMLearner
-from ...presenters import tables
+from ...presenters.training import Training, gains_sentence
 from ...solvers import SOLVERS, Solver
+from ...solvers.driver import TracePoint
+from ...solvers.population import PopulationSolver
+from ..views import training as views
+from ..views.held_out import HeldOutView
+from .class_weights import ClassWeights
 from .forms import plain_label
+from .icons import sketch_beside
+from .kernel_options import KERNEL_OPTIONS, kernel_arguments, unused_kernel_options
 from .learner import LearnerWidget
 from .plots import Plot
 
-KERNEL_OPTIONS = {
-    "kernel": Spec(
-        "rbf",
-        "Kernel",
-        "How the likeness of two rows is measured. RBF suits most data; Kernel Builder has more.",
-        choices={name: KINDS[name].title for name in ("rbf", "linear", "poly", "sigmoid")},
-    ),
-    "gamma": GAMMA,
-    "degree": replace(DEGREE, low=1),
-    "coef0": replace(COEF0, default=1.0),
-}
-MOST_CURVES = 10
+BY_CLASS = "by class"
+CLASS_WEIGHT = replace(
+    OPTIONS["class_weight"],
+    help=f"{OPTIONS['class_weight'].help} By class takes a number for each.",
+    choices={**(OPTIONS["class_weight"].choices or {}), BY_CLASS: "By class"},
+)
+SCORE_OF_OPTIMUM = "The held-out score is that of a fully trained model."
 
 
 class Trainer(LearnerWidget, openclass=True):
-    SOLVERS: ClassVar[tuple[str, ...]] = ("decomposition",)
+    """One with an `IDEA` is for study, and opens on its convergence; any other, on its results."""
 
-    graph_name = "plot.plotItem"
+    SOLVERS: ClassVar[tuple[str, ...]] = ("decomposition",)
+    IDEA: ClassVar[str] = ""
+    SIZE = (900, 580)
+
+    graph_name = "picture"
+
+    weights_by_class: dict[str, float] = Setting({}, schema_only=True)
 
     class Outputs(LearnerWidget.Outputs):
         convergence = Output("Convergence", Table, explicit=True)
@@ -50,93 +56,132 @@ class Trainer(LearnerWidget, openclass=True):
             cls.SOLVERS[0], "Method", "Both reach the same optimum, by other roads.", choices=titles
         )
         options = {"method": method, "C": OPTIONS["C"], **KERNEL_OPTIONS, **OPTIONS}
-        return options | specs(SOLVERS[cls.SOLVERS[0]])
+        return options | {"class_weight": CLASS_WEIGHT} | specs(SOLVERS[cls.SOLVERS[0]])
 
     def add_main_layout(self) -> None:
         box = gui.vBox(self.controlArea, "Settings")
         self.formula = plain_label()
         box.layout().addWidget(self.formula)
         self.form = self.add_form(box, self.options(), self.option_changed)
-        self.plot = Plot()
-        self.mainArea.layout().addWidget(self.sentence)
-        self.mainArea.layout().addWidget(self.plot, 1)
+        self.class_weights = ClassWeights()
+        self.class_weights.edited.connect(self._set_weight)
+        self.form.attach("class_weight", self.class_weights)
+        self._add_views()
         self.update_controls()
 
+    def _add_views(self) -> None:
+        self.ending = plain_label()
+        self.held_out, self.plot, self.bars = HeldOutView(), Plot(), Plot()
+        convergence_page = QWidget()
+        layout = QVBoxLayout(convergence_page)
+        if self.IDEA:
+            layout.addWidget(views.idea_panel(sketch_beside(self.icon), self.IDEA))
+        layout.addWidget(self.plot, 1)
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.held_out, "Held-out rows")
+        self.tabs.addTab(self.bars, "Coefficients")
+        self.tabs.insertTab(0 if self.IDEA else 2, convergence_page, "Convergence")
+        self.tabs.setCurrentIndex(0)
+        self._offer_bars(False)
+        self.add_result_views(self.ending, self.tabs)
+
+    def _offer_bars(self, is_linear: bool) -> None:
+        self.tabs.setTabVisible(self.tabs.indexOf(self.bars), is_linear)
+
+    @property
+    def picture(self) -> Any:
+        """What Save Image takes: the tab that is showing."""
+        page = self.tabs.currentWidget()
+        if page is self.held_out:
+            return self.held_out.picture
+        return self.bars.plotItem if page is self.bars else self.plot.plotItem
+
     def _irrelevant(self) -> set[str]:
-        own = specs(KINDS.get(self.kernel, KINDS["rbf"])).keys() | {"kernel"}
-        hidden = KERNEL_OPTIONS.keys() - (own if self.given_kernel is None else set())
+        hidden = unused_kernel_options(self.kernel, self.given_kernel)
         if self.data is not None:
             hidden.add("epsilon" if self.data.domain.has_discrete_class else "class_weight")
         if self.given_kernel is None and self.kernel in ("rbf", "linear"):
             hidden.add("indefinite")
-        return hidden | ({"method"} if len(self.SOLVERS) == 1 else set())
+        if len(self.SOLVERS) == 1:
+            hidden.add("method")
+        return hidden
+
+    def _classes(self) -> tuple[str, ...]:
+        """The names of the data's classes or, with no data, of those that have a weight."""
+        if self.data is None:
+            return tuple(self.weights_by_class)
+        target = self.data.domain.class_var
+        return target.values if target.is_discrete else ()
+
+    def _weights(self) -> dict[str, float]:
+        """Those of the present classes. The rest are kept, in case their data comes back."""
+        names = set(self._classes())
+        return {name: weight for name, weight in self.weights_by_class.items() if name in names}
+
+    def _set_weight(self, name: str, weight: float) -> None:
+        self.weights_by_class = {**self.weights_by_class, name: weight}
+        self.option_changed()
 
     def update_controls(self) -> None:
-        self.form.hide_rows(self._irrelevant())
+        hidden = self._irrelevant()
+        self.form.hide_rows(hidden)
+        is_by_class = self.class_weight == BY_CLASS and "class_weight" not in hidden
+        self.class_weights.show_classes(self._classes() if is_by_class else (), self._weights())
+        self.class_weights.setVisible(is_by_class)
         self.formula.setText(f"Kernel, from the input: {self.given_kernel}")
         self.formula.setVisible(self.given_kernel is not None)
 
+    def handleNewSignals(self) -> None:
+        if self.class_weight == BY_CLASS:
+            self.learner = None  # new data may have other classes
+        super().handleNewSignals()
+
     def solver(self) -> Solver:
+        """The chosen method, with its settings."""
         kind = SOLVERS[self.options()["method"].check("method", self.method)]
         return kind(**self.values(specs(kind)))
 
     def create_learner(self) -> SVMLearner:
-        values = self.values([*OPTIONS, *KERNEL_OPTIONS])
-        values |= {"gamma": self.gamma or "scale", "kernel": self.given_kernel or self.kernel}
+        values = self.values(OPTIONS)
+        values |= kernel_arguments(self.values(KERNEL_OPTIONS), self.given_kernel)
+        if self.class_weight == BY_CLASS:
+            values["class_weight"] = self._weights() or None
         return SVMLearner(solver=self.solver(), preprocessors=self.preprocessors, **values)
 
     def train(self, learner: SVMLearner, data: Table) -> None:
-        def work() -> tuple[Any, ...]:
-            trained = learner.train(data)
-            results = {
-                "model": trained.model,
-                "support_vectors": tables.support_vectors(trained),
-                "convergence": tables.convergence(trained),
-                "coefficients": tables.coefficients(trained),
-            }
-            return (
-                results,
-                trained.estimator.traces_,
-                tables.pair_names(trained),
-                trained.prepared.notes,
-            )
+        self.run(lambda: Training.of(learner, data), self.method, trace=True)
 
-        self.run(work, self.method, trace=True)
+    def on_partial_result(self, result: list[TracePoint]) -> None:
+        self.sentence.setText(f"Training: iteration {result[-1].iterations:,}…")
+        views.convergence(self.plot, {"": result})
 
-    def snapshot_maker(self) -> Callable[[Any], Any]:
-        return lambda trace: np.array(trace)
+    def show_result(self, result: Training) -> None:
+        summary, solver = result.summary, self.solver()
+        views.convergence(self.plot, result.traces)
+        views.held_out(self.held_out, result.results)
+        if result.linear:
+            views.importances(self.bars, result.linear)
+        self._offer_bars(result.linear is not None)
 
-    def on_partial_result(self, result: Any) -> None:
-        self.sentence.setText(f"Training: iteration {result[-1, 0]:,.0f}…")
-        self._draw([result], [""])
-
-    def _draw(self, traces: list[Any], names: list[str]) -> None:
-        convex = all(np.isfinite(trace[:, 4]).all() for trace in traces)
-        self.plot.begin(
-            "Iteration", "Distance from the optimum (%)" if convex else "KKT violation", log_y=True
-        )
-        for number, (trace, name) in enumerate(zip(traces[:MOST_CURVES], names, strict=False)):
-            distance = np.maximum(100 * trace[:, 4] if convex else trace[:, 5], 1e-6)
-            self.plot.line(trace[:, 0], distance, number, name if len(traces) > 1 else "")
-            self.plot.dots(trace[-1:, 0], distance[-1:], number)
-
-    def show_result(self, result: tuple[Any, ...]) -> None:
-        results, traces, names, notes = result
-        outcome = results["model"].outcome
-        self._draw(traces, names)
-        self.sentence.setText(str(outcome))
+        cautions = [result.kernel_caution or result.results.caution]
         # A swarm or a published form that ends at its budget has done what was asked of it.
-        is_expected = self.solver().ends_early and not outcome.ill_conditioned
-        caution = (
-            ""
-            if outcome.solved or is_expected
-            else f"The optimum was not reached. {outcome.advice}"
-        )
-        self.tell([*notes, *outcome.notes], caution)
-        self.send_results(results)
+        is_expected = solver.ends_early and not summary.ill_conditioned
+        if not (summary.solved or is_expected):
+            cautions.append(f"The optimum was not reached. {summary.advice}")
+        caution = " ".join(filter(None, cautions))
+        ending = [str(summary), gains_sentence(getattr(summary, "gains", {}))]
+        if not (summary.solved or isinstance(solver, PopulationSolver)):
+            ending.append(SCORE_OF_OPTIMUM)  # only a population's folds are trained as it is
+        self.sentence.setText(result.results.sentence)
+        self.ending.setText("\n".join(filter(None, [caution, " ".join(filter(None, ending))])))
+        self.tell([*result.notes, *summary.notes], caution)
+        self.send_results(result.outputs)
 
     def clear_result(self) -> None:
-        self.plot.begin("Iteration", "Distance from the optimum (%)")
+        self.ending.setText("")
+        views.convergence(self.plot, {})
+        self.held_out.forget()
+        self.bars.begin("", "")
         super().clear_result()
 
     def stop(self) -> None:
@@ -144,5 +189,12 @@ class Trainer(LearnerWidget, openclass=True):
 
     def send_report(self) -> None:
         self.report_training([name for name in self.options() if name not in self._irrelevant()])
-        if self.model is not None:
-            self.report_plot("Convergence", self.plot)
+        if self.class_weight == BY_CLASS and self._weights():
+            self.report_text("Class weights", {k: f"{w:g}" for k, w in self._weights().items()})
+        if self.model is None:
+            return
+        self.report_text("", {"Training": self.ending.text()})
+        self.held_out.report_to(self)
+        if self.tabs.isTabVisible(self.tabs.indexOf(self.bars)):
+            self.report_plot("Coefficients", self.bars)
+        self.report_plot("Convergence", self.plot)

@@ -11,7 +11,7 @@ from AnyQt.QtWidgets import QStackedWidget, QVBoxLayout, QWidget
 from ...base import wording
 from ...base.arrays import Array, spaced
 from ..common.forms import plain_label
-from ..common.plots import Grid, Plot
+from ..common.plots import Grid, Plot, colour
 
 MOST_DOTS = 2000
 MOST_MATRIX_CLASSES = 30  # past this, a matrix can't be read; recall and precision still can
@@ -35,6 +35,9 @@ class HeldOutView(QStackedWidget):
     def __init__(self) -> None:
         super().__init__()
         self.grid, self.plot = Grid(), Plot()
+        self.grid.highlight = colour(2, 80)
+        self.grid.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().height())
+        self.grid.horizontalHeader().setMinimumSectionSize(5 * self.fontMetrics().height())
         self._caption = plain_label()
         self._table_page = QWidget()
         layout = QVBoxLayout(self._table_page)
