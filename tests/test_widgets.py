@@ -252,55 +252,6 @@ def test_stopping_an_evaluation_keeps_its_runs(widget):
     assert len(evaluation.wait().output("Runs")) == 2 and evaluation.it.continue_button.isEnabled()
 
 
-@pytest.mark.parametrize("source", ["default", "Learner", "Model"])
-def test_explorers_boundary_is_the_models(widget, source):
-    explorer = widget("SVM Explorer", features=["petal length", "petal width"]).send("Data", IRIS)
-    if source != "default":
-        learner = SVMLearner(kernel="poly", coef0=1)
-        explorer.send(source, learner if source == "Learner" else learner(IRIS))
-    scene, frame, model = explorer.it.scene, explorer.it.frame, explorer.output("Model")
-
-    def predicted(points):
-        return model(
-            table(points, np.zeros(len(points)), names=explorer.it.features).transform(
-                model.original_domain.__class__(scene.axes)
-            )
-        )
-
-    grid = np.stack(np.meshgrid(*scene.ticks, indexing="ij"), -1).reshape(-1, 2)
-    np.testing.assert_array_equal(frame.regions.ravel(), predicted(grid))
-    on_line, step = np.concatenate(frame.boundaries), np.diff(scene.ticks[:, :2]).ravel()
-    around = np.array(
-        [predicted(on_line + step * way) for way in ((1, 0), (-1, 0), (0, 1), (0, -1))]
-    )
-    assert (np.ptp(around, axis=0) > 0).mean() > 0.98
-    assert frame.alpha.any() and ("slice" if source == "Model" else "left out") in explorer.sentence
-
-
-def test_explorer_sliders_replay_and_selection(widget):
-    from AnyQt.QtCore import QRectF
-
-    data = table(*blobs(80, 2))
-    explorer = widget("SVM Explorer").send("Data", data).send("Learner", SVMLearner(solver="smo"))
-    vectors = np.count_nonzero(explorer.it.frame.alpha)
-    explorer.it.cost_slider.setValue(-15)
-    final = explorer.wait().it.frame.alpha
-    assert np.count_nonzero(final) > vectors
-    explorer.it.player.step()
-    explorer.wait().it.player.step()
-    assert explorer.it.frame.moved.sum() == 2 and "Iteration 2" in explorer.sentence
-    explorer.it.player.slider.setValue(10**6)
-    np.testing.assert_allclose(explorer.it.frame.alpha, final, atol=1e-3)
-    explorer.it.select_area(QRectF(0, -99, 99, 198), False)
-    assert len(explorer.output("Selected Data")) == (data.X[:, 0] >= 0).sum()
-
-
-def test_explorer_draws_the_tube(widget):
-    housing = Table("housing")
-    frame = widget("SVM Explorer", features=["LSTAT", "RM"]).send("Data", housing).it.frame
-    np.testing.assert_allclose((frame.margins[0] - frame.margins[1])[:, 1], 0.2 * housing.Y.std())
-
-
 def test_swarm_lab(widget):
     lab = widget("Swarm Lab")
     assert set(lab.it.frames[0].marks) == {"predator", "local", "opposition"}

@@ -34,11 +34,16 @@ class ClassResults:
         return rarest if self._sizes[rarest] < RARE * self._sizes.mean() else None
 
     @property
+    def error(self) -> float:
+        """The share that is misclassified."""
+        return 1 - self.confusion.trace() / self.confusion.sum()
+
+    @property
     def sentence(self) -> str:
         """The accuracy beside the commonest class's share, and how a rare class fares."""
         total, commonest = self._sizes.sum(), int(self._sizes.argmax())
         text = (
-            f"Right on {percent(self.confusion.trace() / total)} of held-out rows, against "
+            f"Right on {percent(1 - self.error)} of held-out rows, against "
             f"{percent(self._sizes[commonest] / total)} for always guessing "
             f"'{self.names[commonest]}'."
         )
@@ -79,6 +84,11 @@ class NumberResults:
         return root_mean_squared_error(self.actual, predicted, sample_weight=self.weights)
 
     @property
+    def error(self) -> float:
+        """The root mean squared error."""
+        return self._error(self.predicted)
+
+    @property
     def _baseline(self) -> float:
         mean = np.average(self.actual, weights=self.weights)
         return self._error(np.full(len(self.actual), mean))
@@ -87,14 +97,14 @@ class NumberResults:
     def sentence(self) -> str:
         """The error beside that of the mean."""
         return (
-            f"Typically off by {number(self._error(self.predicted), 3)} on held-out rows (RMSE), "
+            f"Typically off by {number(self.error, 3)} on held-out rows (RMSE), "
             f"against {number(self._baseline, 3)} for always guessing the mean."
         )
 
     @property
     def caution(self) -> str:
         """Empty unless the model is useless."""
-        return NO_SKILL if 0 < self._baseline <= self._error(self.predicted) else ""
+        return NO_SKILL if 0 < self._baseline <= self.error else ""
 
 
 @dataclass(frozen=True)
@@ -103,6 +113,7 @@ class NoResults:
 
     sentence: str
     caution: str = ""
+    error: float = np.nan
 
 
 Results = ClassResults | NumberResults | NoResults

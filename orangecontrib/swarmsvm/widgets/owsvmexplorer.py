@@ -1,9 +1,8 @@
 from functools import partial
-from typing import Any
 
 import numpy as np
 from AnyQt.QtCore import QRectF, Qt, QTimer
-from AnyQt.QtWidgets import QComboBox, QFormLayout, QSlider
+from AnyQt.QtWidgets import QHBoxLayout
 from Orange.base import Learner, Model
 from Orange.data import Table
 from Orange.widgets import gui
@@ -11,15 +10,23 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.annotated_data import create_annotated_table
 from Orange.widgets.widget import Input, Output
 
+from ..base.wording import number
 from ..learners import SVMLearner, SVMModel
-from ..learners.base import BaseLearner
-from ..presenters.scene import Frame, Scene, axes_of
+from ..presenters.explorer.features import numeric_features
+from ..presenters.explorer.front import Front
+from ..presenters.explorer.plane import Plane, axis_count
+from ..presenters.explorer.scene import Frame, Scene
+from ..presenters.explorer.subject import Subject
+from ..presenters.explorer.words import frame_sentence, width_words
 from .common.base import SwarmWidget
 from .common.icons import icon
 from .common.player import Player
+from .views.explorer_controls import NOTCHES, FactorSlider, FeatureChooser, factor_at
+from .views.front import FrontView
 from .views.scene_plot import ScenePlot
 
-NOTCHES = 10  # slider steps to a power of ten
+DECADES = 3  # that each slider reaches, each way
+FRONT_NOTCHES = range(-DECADES * NOTCHES, DECADES * NOTCHES + 1, NOTCHES // 2)
 
 
 class OWSVMExplorer(SwarmWidget):
@@ -27,15 +34,17 @@ class OWSVMExplorer(SwarmWidget):
     description = "See an SVM's boundary, margins and support vectors, and replay its training."
     icon = icon("svm-explorer")
     priority = 200
-    keywords = "svm, margin, decision boundary, teaching, visualise"
+    keywords = "svm, margin, decision boundary, teaching, visualise, pareto front"
 
-    SIZE = (1000, 620)
+    SIZE = (1150, 640)
     graph_name = "plot.plotItem"
 
-    features: list[str] = Setting([], schema_only=True)
+    features: list[str] = Setting([], schema_only=True)  # empty until the user chooses
     cost_notch = Setting(0, schema_only=True)
     width_notch = Setting(0, schema_only=True)
+    show_front = Setting(False, schema_only=True)
     selection: list[int] = Setting([], schema_only=True)
+    point_size = Setting(11)  # kept for new widgets too, as it goes with the room
 
     class Inputs:
         data = Input("Data", Table)
@@ -50,68 +59,64 @@ class OWSVMExplorer(SwarmWidget):
     def __init__(self) -> None:
         super().__init__()
         self.data: Table | None = None
-        self.learner: Any = None
-        self.model: Any = None
+        self.learner: Learner | None = None
+        self.model: Model | None = None
+        self.subject: Subject | None = None
+        self.plane: Plane | None = None
         self.scene: Scene | None = None
         self.frame: Frame | None = None
+        self.front: Front | None = None
         self._sent: list[int] | None = None  # the selection that the outputs hold
-        self._outdated = False
+        self._is_outdated = False  # a slider has moved since the running fit began
+        self._is_sweeping = False  # the running task is the front's
+        self._add_controls()
+        self._add_views()
+        self.handleNewSignals()
 
-        layout = QFormLayout(fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
-        gui.widgetBox(self.controlArea, "Features", orientation=layout)
-        self.feature_boxes = QComboBox(), QComboBox()
-        for title, combo in zip(("Across", "Up"), self.feature_boxes, strict=True):
-            combo.setSizeAdjustPolicy(QComboBox.AdjustToMinimumContentsLengthWithIcon)
-            combo.setMinimumContentsLength(14)
-            combo.activated.connect(lambda _: self._choose_features())
-            layout.addRow(title, combo)
-        self.slider_box = gui.vBox(self.controlArea, "Try other settings")
-        self.cost_slider = self._slider(
-            "cost_notch", 3, "Cost C: forgiving to strict", "Higher narrows the margin."
+    def _add_controls(self) -> None:
+        self.chooser = FeatureChooser()
+        self.chooser.chosen.connect(self._choose_features)
+        gui.vBox(self.controlArea, "Features").layout().addWidget(self.chooser)
+        box = gui.vBox(self.controlArea, "Try other settings", spacing=10)
+        self.cost = FactorSlider("Cost C", "forgiving … strict", DECADES, self.cost_notch)
+        self.narrowing = FactorSlider("Kernel", "wide … narrow", DECADES, self.width_notch)
+        for control, setting in ((self.cost, "cost_notch"), (self.narrowing, "width_notch")):
+            control.slider.valueChanged.connect(partial(self._slide, setting))
+            box.layout().addWidget(control)
+        self.front_box = gui.checkBox(
+            box, self, "show_front", "Show the trade-off over C", callback=self._show_front
         )
-        self.width_slider = self._slider(
-            "width_notch", 2, "Kernel: wide to narrow", "Narrower bends the boundary more."
+        gui.hSlider(
+            gui.vBox(self.controlArea, "Point size"),
+            self,
+            "point_size",
+            minValue=5,
+            maxValue=24,
+            callback=self._redraw,
         )
         self.controlArea.layout().addStretch()
 
-        self.plot, self.player = ScenePlot(), Player(8)
+    def _add_views(self) -> None:
+        self.plot, self.front_view, self.player = ScenePlot(), FrontView(), Player(8)
+        self.plot.setAccessibleName("Picture")
         self.plot.selected.connect(self.select_area)
+        self.front_view.picked.connect(lambda i: self.cost.slider.setValue(FRONT_NOTCHES[i]))
         self.player.moved.connect(self._show_frame)
         self.player.wanted.connect(self._record)
-        for widget, stretch in ((self.sentence, 0), (self.plot, 1), (self.player, 0)):
-            self.mainArea.layout().addWidget(widget, stretch)
-        self.sentence.setMinimumHeight(
-            3 * self.sentence.fontMetrics().lineSpacing()
-        )  # so the plot keeps still
+        # Room for the longest sentence, so that the plot keeps still.
+        self.sentence.setMinimumHeight(2 * self.sentence.fontMetrics().lineSpacing())
         self.sentence.setAlignment(Qt.AlignTop)
-        self.handleNewSignals()
-
-    def _slider(self, setting: str, decades: int, title: str, tip: str) -> QSlider:
-        slider = QSlider(
-            Qt.Horizontal, minimum=-decades * NOTCHES, maximum=decades * NOTCHES, toolTip=tip
-        )
-        slider.setTickPosition(QSlider.TicksBelow)
-        slider.setTickInterval(NOTCHES)
-        slider.setValue(getattr(self, setting))
-
-        def moved(notch: int) -> None:
-            setattr(self, setting, notch)
-            self._outdated = True
-            if (
-                self.task is None
-            ):  # else it refits when that one ends, so a drag never starves the picture
-                self._refit()
-
-        slider.valueChanged.connect(moved)
-        gui.widgetLabel(self.slider_box, title)
-        self.slider_box.layout().addWidget(slider)
-        return slider
+        pictures = QHBoxLayout()
+        pictures.addWidget(self.plot, 2)
+        pictures.addWidget(self.front_view, 1)
+        layout = self.mainArea.layout()
+        layout.addWidget(self.sentence)
+        layout.addLayout(pictures, 1)
+        layout.addWidget(self.player)
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
-        if (
-            self.data is not None
-        ):  # the first data after opening a workflow keeps its saved selection
+        if self.data is not None:  # the first data after opening a workflow keeps its selection
             self.selection = []
         self.data = data
 
@@ -125,119 +130,142 @@ class OWSVMExplorer(SwarmWidget):
 
     def handleNewSignals(self) -> None:
         self.reset("Connect Data, from Paint Data for example. A Learner or a Model is optional.")
-        is_tunable = self.model is None and (
-            self.learner is None or isinstance(self.learner, SVMLearner)
-        )
-        for widget in (self.slider_box, self.player):
-            widget.setEnabled(is_tunable and self.data is not None)
-        names = (
-            [a.name for a in self.data.domain.attributes if a.is_continuous]
-            if self.data is not None
-            else []
-        )
-        chosen = self.features if self.features and set(self.features) <= set(names) else names[:2]
-        for place, combo in enumerate(self.feature_boxes):
-            combo.clear()
-            combo.addItems(names)
-            combo.setCurrentText(chosen[min(place, len(chosen) - 1)] if chosen else "")
+        self.subject = None
+        self.chooser.offer([], 2)
         if self.data is not None:
-            self.feature_boxes[1].setEnabled(self.data.domain.has_discrete_class)
-            self._choose_features()
-
-    def _choose_features(self) -> None:
-        self.features = [combo.currentText() for combo in self.feature_boxes]
+            try:
+                self.subject = Subject(self.data, self.learner or SVMLearner(), self.model)
+            except ValueError as error:
+                self.refuse(error)
+            else:
+                names = [feature.name for feature in numeric_features(self.data)]
+                self.chooser.offer(names, axis_count(self.subject.target))
+                if not set(self.features) <= set(names):
+                    self.features = []
+                self.chooser.show_choice(self.features)
+        is_trainer = self.subject is not None and self.subject.is_trainer
+        self.player.setEnabled(is_trainer)
+        self.narrowing.show_value("Kernel" if is_trainer else "")
+        self._show_cost()
         self._refit()
 
+    def _choose_features(self, names: list[str]) -> None:
+        self.features = names
+        self.plane = self.front = None
+        self._refit()
+
+    def _show_cost(self) -> None:
+        cost = self.subject and self.subject.cost
+        text = f"Cost C = {number(cost * factor_at(self.cost_notch), 3)}" if cost else ""
+        self.cost.show_value(text)
+        self.front_box.setEnabled(bool(cost))
+        self._show_front()
+
+    def _slide(self, setting: str, notch: int) -> None:
+        setattr(self, setting, notch)
+        if setting == "width_notch":
+            self.front = None
+        self._is_outdated = True
+        self._show_cost()
+        # A running fit is left to end, so that a drag never starves the picture.
+        if self.task is None or self._is_sweeping:
+            self._refit()
+
     def _record(self) -> None:
-        if self.task is None:
+        if self.task is None or self._is_sweeping:
             self._refit(replay=True)
 
-    def _maker(self, data: Table, replay: bool) -> Any:
-        axes, learner = axes_of(data, self.features), self.learner or SVMLearner()
-        if not isinstance(self.model or learner, SVMModel | BaseLearner):
-            raise ValueError("SVM Explorer draws the learners and models of Swarm SVM only.")
-        if self.model is not None:
-            return partial(Scene.of_model, self.model, data, axes)
-        cost, narrowing = 10 ** (self.cost_notch / NOTCHES), 10 ** (self.width_notch / NOTCHES)
-        return partial(Scene.of_learner, learner, data, axes, cost, narrowing, replay)
-
     def _refit(self, replay: bool = False) -> None:
-        self._outdated = False
-        if self.data is None:
+        self._is_outdated = self._is_sweeping = False
+        if (subject := self.subject) is None:
             return
         if not replay:
             self.player.pause()
-        try:
-            make = self._maker(self.data, replay)
-        except ValueError as error:
-            self.refuse(error)
+        plane, features = self.plane, self.features
+        factors = factor_at(self.cost_notch), factor_at(self.width_notch)
+
+        def work() -> tuple[Scene, Frame]:
+            scene = subject.scene(plane or subject.plane(features), *factors, replay)
+            return scene, scene.frame(0 if replay else -1)
+
+        self.run(work)
+
+    def _show_front(self) -> None:
+        is_wanted = self.show_front and self.front_box.isEnabled()
+        self.front_view.setVisible(is_wanted)
+        if self.front is not None:
+            self.front_view.draw(
+                self.front, (self.cost_notch - FRONT_NOTCHES[0]) / FRONT_NOTCHES.step
+            )
+            return
+        self.front_view.forget()
+        if is_wanted and self.subject and self.plane and not (self.task or self._is_outdated):
+            costs, narrowing = list(map(factor_at, FRONT_NOTCHES)), factor_at(self.width_notch)
+            self._is_sweeping = True
+            self.run(partial(self.subject.front, self.plane, costs, narrowing))
+
+    def show_result(self, result: tuple[Scene, Frame] | Front) -> None:
+        if isinstance(result, Front):
+            self.front, self._is_sweeping = result, False
         else:
-            self.run(lambda: ((scene := make()), scene.frame(0 if replay else -1)))
+            self._show_scene(*result)
+        # Orange doesn't let one task start from another's end.
+        QTimer.singleShot(0, self._go_on)
 
-    def show_result(self, result: tuple[Scene, Frame]) -> None:
-        self.scene, frame = result
-        self.player.load(self.scene.length, 0)
-        if self.scene.length == 1:
-            self.player.pause()
-        self._show(frame)
-        self.Outputs.model.send(self.scene.model)
-        self._send_selection()
-        if self._outdated:
-            QTimer.singleShot(0, self._refit_if_outdated)
-
-    def _refit_if_outdated(self) -> None:
-        if self._outdated and self.task is None:
+    def _go_on(self) -> None:
+        if self._is_outdated and self.task is None:
             self._refit()
+        else:
+            self._show_front()
 
-    def _show_frame(self, number: int) -> None:
+    def _show_scene(self, scene: Scene, frame: Frame) -> None:
+        self.scene, self.frame, self.plane = scene, frame, scene.plane
+        self.chooser.show_choice([axis.name for axis in scene.plane.axes])
+        self.narrowing.show_value(width_words(scene.kernel, factor_at(self.width_notch)))
+        self.player.load(scene.length, 0)
+        if scene.length == 1:
+            self.player.pause()
+        self._redraw()
+        self.Outputs.model.send(scene.model)
+
+    def _show_frame(self, position: int) -> None:
         if self.scene is not None:
-            self._show(self.scene.frame(number))
+            self.frame = self.scene.frame(position)
+            self._redraw()
 
-    def _show(self, frame: Frame) -> None:
-        assert self.scene is not None
-        self.frame, scene = frame, self.scene
-        replaying = self.player.position < scene.length - 1
-        self.plot.draw(scene, frame, replaying)
-        text = (
-            f"{np.count_nonzero(frame.alpha):,} support vectors, {frame.bounded.sum():,} of them "
-            "bounded"
-        )
-        text += (
-            f"; {frame.wrong.sum():,} rows misclassified."
-            if scene.model.domain.has_discrete_class
-            else "."
-        )
-        if replaying:
-            text = f"Iteration {frame.iteration:,}: {text}"
-        elif not scene.model.outcome.solved:
-            text += " Training ended short of the optimum."
-        self.sentence.setText(f"{text} {scene.caption}")
+    def _redraw(self) -> None:
+        if self.scene is not None and self.frame is not None:
+            replaying = self.player.position < self.scene.length - 1
+            self.plot.draw(self.scene.plane, self.frame, replaying, self.point_size)
+            self.sentence.setText(frame_sentence(self.scene, self.frame, replaying))
+            self._send_selection()
 
     def select_area(self, area: QRectF, adds: bool) -> None:
+        """Select the points in `area`, in place of the selection or as well."""
         if self.scene is not None:
-            x, y = self.scene.points.T
-            inside = (
-                (area.left() <= x) & (x <= area.right()) & (area.top() <= y) & (y <= area.bottom())
-            )
-            self.selection = sorted(
-                {*self.scene.rows[inside].tolist(), *(self.selection if adds else ())}
-            )
+            plane = self.scene.plane
+            x, y = plane.points.T
+            inside = (area.left() <= x) & (x <= area.right())
+            inside &= (area.top() <= y) & (y <= area.bottom())
+            kept = self.selection if adds else []
+            self.selection = sorted({*plane.rows[inside].tolist(), *kept})
             self._send_selection()
 
     def _send_selection(self) -> None:
-        assert self.scene is not None and self.data is not None
-        rows = [row for row in self.selection if row < len(self.data)]
-        self.plot.highlight(self.scene.points[np.isin(self.scene.rows, rows)])
+        assert self.scene is not None
+        plane = self.scene.plane
+        rows = [row for row in self.selection if row < len(plane.data)]
+        self.plot.highlight(plane.points[np.isin(plane.rows, rows)])
         if rows != self._sent:
             self._sent = rows
-            self.Outputs.selected.send(self.data[rows] if rows else None)
-            self.Outputs.annotated.send(create_annotated_table(self.data, rows))
+            self.Outputs.selected.send(plane.data[rows] if rows else None)
+            self.Outputs.annotated.send(create_annotated_table(plane.data, rows))
 
     def clear_result(self) -> None:
-        self.scene = self.frame = None
-        self._sent = None
-        self._outdated = False
+        self.plane = self.scene = self.frame = self.front = self._sent = None
+        self._is_outdated = self._is_sweeping = False
         self.plot.forget()
+        self.front_view.forget()
         self.player.pause()
         self.player.load(0, 0)
         for output in (self.Outputs.selected, self.Outputs.annotated, self.Outputs.model):
@@ -245,10 +273,16 @@ class OWSVMExplorer(SwarmWidget):
 
     def send_report(self) -> None:
         self.report_sentence()
-        if self.scene is not None:
-            self.report_plot("", self.plot)
+        if self.scene is None:
+            return
+        sliders = [c.label.text() for c in (self.cost, self.narrowing) if c.isEnabled()]
+        self.report_text("", {"Settings": "; ".join(sliders)} if sliders else {})
+        self.report_plot("", self.plot)
+        if self.show_front and self.front is not None:
+            self.report_plot("Training loss against margin", self.front_view.trade_off)
+            self.report_plot("Held-out error", self.front_view.errors)
 
     def onDeleteWidget(self) -> None:
-        self._outdated = False
+        self.subject = None  # so that nothing more is started
         self.player.pause()
         super().onDeleteWidget()

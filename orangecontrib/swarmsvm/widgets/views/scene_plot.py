@@ -8,10 +8,13 @@ from AnyQt.QtCore import QRectF, Qt, Signal
 from AnyQt.QtGui import QColor
 
 from ...base.arrays import Array
-from ...presenters.scene import GRID, Frame, Scene
+from ...presenters.explorer.plane import GRID, Plane
+from ...presenters.explorer.scene import Frame
 from ..common.plots import Plot, colour
 
 MOST_NAMED_CLASSES = 12
+MOST_MARKED_MOVES = 12  # when more α move at once, rings would only hide the picture
+UNCROWDED_ROWS = 300  # past this, points shrink so that they don't bury the boundary
 
 
 class _SelectingBox(pg.ViewBox):
@@ -48,6 +51,7 @@ class ScenePlot(Plot):
         self._layout: Any = None
 
     def forget(self) -> None:
+        """Show nothing."""
         self.begin("", "")
         self._layout = None
 
@@ -58,70 +62,76 @@ class ScenePlot(Plot):
         self.name_in_legend(pg.ScatterPlotItem(**style), name)
         return item
 
-    def _set_up(self, scene: Scene) -> None:
-        target, ink = scene.table.domain.class_var, self.ink
-        self.begin(scene.axes[0].name, (scene.axes[1] if target.is_discrete else target).name)
-        (left, right), (bottom, top) = scene.ticks[:, [0, -1]]
+    def _set_up(self, plane: Plane) -> None:
+        target, ink = plane.target, self.ink
+        has_classes = target is not None and target.is_discrete
+        self.begin(*(variable.name for variable in plane.coordinates))
+        (left, right), (bottom, top) = plane.ticks[:, [0, -1]]
         across, up = (right - left) / (GRID - 1), (top - bottom) / (GRID - 1)
         box = (left - across / 2, bottom - up / 2, across * GRID, up * GRID)
         self._image = self.image(np.zeros((GRID, GRID, 4), np.uint8), box, levels=(0, 255))
         self.setRange(xRange=(left, right), yRange=(bottom, top), padding=0)
-        faint = QColor(*ink.getRgb()[:3], 130)
-        names = target.values if target.is_discrete else [""]
-        tones = (
-            [QColor(*map(int, rgb)) for rgb in target.colors]
-            if target.is_discrete
-            else [colour(0, 150)]
-        )
+
+        tones, names = [colour(0, 150)], [""]
+        if has_classes:
+            tones = [QColor(*map(int, rgb)) for rgb in target.colors]
+            names = target.values if len(tones) <= MOST_NAMED_CLASSES else [""] * len(tones)
         self._fills = np.array([(*tone.getRgb()[:3], 55) for tone in tones], np.uint8)
-        self._margins = self.line(
-            [], [], pen=pg.mkPen(ink, width=1, style=Qt.DashLine), connect="finite"
-        )
-        self._boundary = self.line([], [], pen=pg.mkPen(ink, width=2), connect="finite")
-        self._margins.setZValue(1)
-        self._boundary.setZValue(1)
         self._classes = [
-            self._marks(name * (len(names) <= MOST_NAMED_CLASSES), brush=tone, pen=None, size=7)
+            self._marks(name, brush=tone, pen=pg.mkPen(tone.darker(150)), size=10)
             for name, tone in zip(names, tones, strict=True)
         ]
-        self.name_in_legend(self._boundary, "Boundary" if target.is_discrete else "Prediction")
-        self.name_in_legend(self._margins, "Margin" if target.is_discrete else "ε-tube")
-        self._free = self._marks("Free vector", pen=pg.mkPen(ink, width=1.5), brush=None, size=12)
-        self._bounded = self._marks(
-            "Bounded (α = C)", pen=pg.mkPen(faint), brush=None, size=12, symbol="s"
-        )
-        self._wrong = self._marks(
-            "Misclassified" * target.is_discrete, pen=None, brush=ink, size=8, symbol="x"
-        )
-        self._moved = self._marks(pen=pg.mkPen(colour(2), width=3), brush=None, size=26)
-        self._chosen = self._marks(pen=pg.mkPen("#ffb400", width=3), brush=None, size=13)
+        self._boundary = self.line([], [], pen=pg.mkPen(ink, width=2.5), connect="finite")
+        dashes = pg.mkPen(ink, width=1.2, style=Qt.DashLine)
+        self._margins = self.line([], [], pen=dashes, connect="finite")
+        self._margins.setZValue(1)
+        self._boundary.setZValue(1)
+        self.name_in_legend(self._boundary, "Boundary" if has_classes else "Prediction")
+        self.name_in_legend(self._margins, "Margin" if has_classes else "ε-tube")
 
-    def draw(self, scene: Scene, frame: Frame, replaying: bool) -> None:
-        target = scene.table.domain.class_var
-        layout = (
-            *scene.axes,
-            target,
-            getattr(target, "values", None),
-            scene.ticks[:, [0, -1]].tobytes(),
-            self.ink.name(),
-        )
+        faint = pg.mkPen(QColor(*ink.getRgb()[:3], 130))
+        free, bounded = "On the margin", "Past it (α = C)"
+        if not has_classes:
+            free, bounded = "On the tube", "Outside (α = C)"
+        self._free = self._marks(free, pen=pg.mkPen(ink, width=1.5), brush=None, size=12)
+        self._bounded = self._marks(bounded, pen=faint, brush=None, size=12, symbol="s")
+        cross = {"pen": pg.mkPen(ink, width=0.7), "symbol": "x", "size": 12}
+        self._crosses = [self._marks(brush=tone, **cross) for tone in tones]
+        if has_classes:
+            self.name_in_legend(pg.ScatterPlotItem(brush=None, **cross), "Misclassified")
+        self._moved = self._marks(pen=pg.mkPen(colour(2), width=3), brush=None)
+        self._chosen = self._marks(pen=pg.mkPen("#ffb400", width=3), brush=None)
+
+    def draw(self, plane: Plane, frame: Frame, replaying: bool, point_size: int) -> None:
+        """Show a frame. While `replaying`, the points that have just moved are ringed."""
+        classes = getattr(plane.target, "values", None)
+        extent = plane.ticks[:, [0, -1]].tobytes()
+        layout = (*plane.axes, plane.target, classes, extent, self.ink.name())
         if layout != self._layout:
             self._layout = layout
-            self._set_up(scene)
-        if frame.regions is not None:
-            self._image.setImage(self._fills[frame.regions], levels=(0, 255))
-        self._boundary.setData(*_joined(frame.boundaries))
-        self._margins.setData(*_joined(frame.margins))
-        # Whole sizes keep the cache of drawn symbols small.
-        sizes = np.round(5 + 4 * np.sqrt(frame.alpha / (frame.alpha.max() or 1.0)))
-        groups = scene.table.Y if target.is_discrete else np.zeros(len(sizes))
-        for number, marks in enumerate(self._classes):
-            marks.setData(pos=scene.points[groups == number], size=sizes[groups == number])
-        free = (frame.alpha > 0) & ~frame.bounded
-        self._free.setData(pos=scene.points[free], size=sizes[free] + 4)
-        self._bounded.setData(pos=scene.points[frame.bounded], size=sizes[frame.bounded] + 1)
-        self._wrong.setData(pos=scene.points[frame.wrong])
-        self._moved.setData(pos=scene.points[frame.moved & (replaying and frame.moved.sum() <= 12)])
+            self._set_up(plane)
+        drawing, points = frame.drawing, plane.points
+        if drawing.regions is not None:
+            self._image.setImage(self._fills[drawing.regions], levels=(0, 255))
+        self._boundary.setData(*_joined(drawing.boundaries))
+        self._margins.setData(*_joined(drawing.margins))
+
+        self._size = point_size * min((UNCROWDED_ROWS / len(points)) ** 0.25, 1)
+        growth = np.sqrt(frame.alpha / (frame.alpha.max() or 1.0))
+        sizes = np.round(self._size * (1 + 0.3 * growth))  # whole, so that few symbols are cached
+        groups = plane.table.Y if classes else np.zeros(len(points))
+
+        def place(marks: Any, rows: Array, more: int = 0) -> None:
+            marks.setData(pos=points[rows], size=sizes[rows] + more)
+
+        for number, (dots, crosses) in enumerate(zip(self._classes, self._crosses, strict=True)):
+            place(dots, (groups == number) & ~drawing.crossed)
+            place(crosses, (groups == number) & drawing.crossed, 3)
+        place(self._free, (frame.alpha > 0) & ~frame.bounded, 5)
+        place(self._bounded, frame.bounded & ~drawing.crossed, 1)
+        is_legible = replaying and frame.moved.sum() <= MOST_MARKED_MOVES
+        place(self._moved, frame.moved & is_legible, 18)
 
     def highlight(self, points: Array) -> None:
-        self._chosen.setData(pos=points)
+        """Ring the selected points."""
+        self._chosen.setData(pos=points, size=round(self._size) + 7)

@@ -1,0 +1,1 @@
+"""All that SVM Explorer draws: a model seen on two features."""

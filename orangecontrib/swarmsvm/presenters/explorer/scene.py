@@ -1,0 +1,121 @@
+"""A model on a plane, at the end of its training or on the way."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ...base.arrays import Array, Matrix
+from ...estimators.classes import class_support, least_margins
+from ...estimators.fit import Fit
+from ...estimators.predictor import Predictor
+from ...kernels import Kernel
+from ...learners.model import SVMModel
+from .plane import GRID, Plane, at_typical_values
+
+SLACK = 2e-3  # twice the solvers' tolerance: a row this close to the margin is on it
+
+
+class Drawing(NamedTuple):
+    """What a predictor looks like on the plane, and how the drawn rows stand against it."""
+
+    regions: Array | None  # the predicted class on the grid, as [x, y]
+    boundaries: list[Array]
+    margins: list[Array]
+    crossed: Array  # the misclassified rows; none in regression
+    past_margin: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """The model at one moment of its training."""
+
+    drawing: Drawing
+    alpha: Array
+    bounded: Array  # whose α is at its limit
+    moved: Array  # whose α has changed since the frame before
+    iteration: int
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """A trained model, with what it takes to draw it."""
+
+    model: SVMModel
+    plane: Plane
+    caption: str
+    alpha: Array  # of the drawn rows
+    epsilon: float = 0.0  # in the target's units
+    kernel: Kernel | None = None  # with its widths set, if the sliders made it
+    fit: Fit | None = None  # for a replay
+
+    @cached_property
+    def _grid(self) -> Matrix:
+        return at_typical_values(self.model, self.plane.axes, self.plane.grid)
+
+    @cached_property
+    def _own(self) -> Matrix:
+        return self.model.encoded(self.plane.data[self.plane.rows])
+
+    @property
+    def length(self) -> int:
+        """The number of frames."""
+        return self.fit.frame_count if self.fit else 1
+
+    def frame(self, number: int = -1) -> Frame:
+        """By default, the last."""
+        if self.fit is None:
+            drawing = self._drawing(self.model.predictor)
+            bounded = drawing.past_margin & (self.alpha > 0)
+            return Frame(drawing, self.alpha, bounded, np.zeros_like(bounded), 0)
+        fit, number = self.fit, number % self.length
+        now, iteration = fit.at(number)
+        alpha = fit.data.to_input(now.alpha)
+        before = fit.data.to_input(fit.at(number - 1)[0].alpha) if number else 0 * alpha
+        # In mid-training, the margin doesn't yet say which α are at their limit.
+        bounded = (alpha > 0) & (alpha >= fit.data.to_input(fit.costs) * (1 - 1e-9))
+        drawing = self._drawing(Predictor([now.expansion], self.model.predictor.task))
+        return Frame(drawing, alpha, bounded, alpha != before, iteration)
+
+    def _drawing(self, predictor: Predictor) -> Drawing:
+        if self.model.domain.has_discrete_class:
+            return self._classes(predictor)
+        return self._tube(predictor)
+
+    def _tube(self, predictor: Predictor) -> Drawing:
+        shift, scale = self.model.target_units
+        heights = shift + scale * predictor.predict(self._grid)
+        curve = np.column_stack([self.plane.ticks[0], heights])
+        edges = [curve + (0, self.epsilon), curve - (0, self.epsilon)]
+        errors = np.abs(shift + scale * predictor.predict(self._own) - self.plane.table.Y)
+        outside = errors > self.epsilon + SLACK * scale
+        return Drawing(None, [curve], edges, np.zeros_like(outside), outside)
+
+    def _classes(self, predictor: Predictor) -> Drawing:
+        classes, y = self.model.classes, self.plane.table.Y
+        count = len(classes)
+        decisions = predictor.decisions(self._grid)
+        leads = np.column_stack(
+            [least_margins(decisions, np.full(GRID**2, c), count) for c in range(count)]
+        )
+        if predictor.calibration is None:
+            support = class_support(decisions, count)
+            smooth = leads  # votes would give a staircase
+        else:
+            costs = 1.0 if predictor.costs is None else predictor.costs
+            support = smooth = predictor.calibration(decisions) * costs
+        boundaries, margins = [], []
+        for c in range(count):
+            margins += self.plane.contours(leads[:, c], 1)
+            if c or count > 2:  # two classes share their one boundary
+                rivals = np.delete(smooth, c, 1).max(axis=1)
+                boundaries += self.plane.contours(smooth[:, c] - rivals, 0)
+        own_class = np.minimum(np.searchsorted(classes, y), count - 1)
+        return Drawing(
+            classes[support.argmax(axis=1)].reshape(GRID, GRID),
+            boundaries,
+            margins,
+            classes[predictor.predict(self._own)] != y,
+            predictor.margins(self._own, own_class) < 1 - SLACK,
+        )

@@ -1,0 +1,31 @@
+"""SVM Explorer's sentences."""
+
+import numpy as np
+
+from ...base.wording import counted, number
+from ...kernels import Kernel
+from .scene import Frame, Scene
+from .sources import narrowed
+
+
+def frame_sentence(scene: Scene, frame: Frame, replaying: bool) -> str:
+    """The counts of support vectors and errors, and what the picture leaves out."""
+    vectors = counted(np.count_nonzero(frame.alpha), "support vector")
+    text = f"{vectors}, {frame.bounded.sum():,} of them at the limit C"
+    if scene.model.domain.has_discrete_class:
+        text += f"; {counted(frame.drawing.crossed.sum(), 'row')} misclassified"
+    parts = [f"{text}.", scene.caption, scene.plane.note]
+    if replaying:
+        parts.insert(0, f"Iteration {frame.iteration:,}:")
+    elif not scene.model.outcome.solved:
+        parts.insert(1, "Training ended short of the optimum.")
+    return " ".join(filter(None, parts))
+
+
+def width_words(kernel: Kernel | None, factor: float) -> str:
+    """A kernel's γ, or else the `factor` on its widths. Empty if it has no width."""
+    if kernel is None or narrowed(kernel, 2) == kernel:
+        return ""
+    if gamma := getattr(kernel, "gamma", None):
+        return f"Kernel's γ = {number(gamma, 3)}"
+    return f"Kernel's γ × {number(factor, 3)}"
