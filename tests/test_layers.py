@@ -15,6 +15,8 @@ LAYERS = [
     "optimizers",
     "solvers",
     "estimators",
+    "checks",
+    "card",
     "search",
     "evaluation",
     "learners",

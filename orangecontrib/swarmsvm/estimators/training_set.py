@@ -178,6 +178,21 @@ class TrainingSet:
         taken = [own[: max(len(own) * most // len(self), FEWEST_SAMPLED)] for own in members]
         return np.sort(np.concatenate(taken))
 
+    def thinning(self, most: int, available: Array | None = None) -> Array:
+        """Factors for the weights that leave about `most` of the `available` rows.
+
+        Small strata stay whole. The rest are cut to one size, and weighted up to their share.
+        """
+        is_available = np.ones(len(self), bool) if available is None else available > 0
+        strata = range(self.strata.max() + 1)
+        members = [np.flatnonzero((self.strata == s) & is_available) for s in strata]
+        factors, room = np.zeros(len(self)), most
+        for place, own in enumerate(sorted(members, key=len)):
+            kept = own[: max(room // (len(members) - place), 1)]
+            factors[kept] = len(own) / max(len(kept), 1)
+            room -= len(kept)
+        return factors
+
     def folds(self, count: int, seed: int) -> list[Fold]:
         """At most `count` folds that respect the design, or the given ones. None is empty.
 

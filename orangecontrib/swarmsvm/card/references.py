@@ -1,0 +1,78 @@
+"""What a score stands beside: a constant model's, a linear model's, and its own on easier folds."""
+
+import warnings
+from dataclasses import replace
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression, Ridge
+
+from ..base.arrays import Array, Matrix
+from ..estimators.classes import balanced_weights
+from ..estimators.folds import Design
+from ..estimators.scores import SCORES
+from ..estimators.tasks import Classification
+from ..estimators.training_set import TrainingSet
+from ..kernels import Linear
+from .importance import Outputs, Refit, refitted
+from .results import Results, predictions_of
+
+ENOUGH_ROWS = 4000  # held out, for a figure that only stands beside another
+BALANCED_SCORES = "balanced_accuracy", "f1", "mcc"  # which a model only meets with its costs set
+
+
+def constant_score(results: Results) -> float:
+    """Of always answering the commonest class, or the mean."""
+    actual, weights = results.actual, results.weights
+    if results.has_classes:
+        outputs = np.tile(results.class_sizes, (len(actual), 1))
+    else:
+        outputs = np.full(len(actual), np.average(actual, weights=weights))
+    return SCORES[results.scoring].of(predictions_of(actual, outputs), weights)
+
+
+def _validated(data: TrainingSet, refit: Refit, results: Results, costs: Array | None) -> float:
+    actual, found, weights, rows = [], [], [], 0
+    for outputs, held in refitted(data, refit, seed=0):
+        held = held.share(held.thinning(ENOUGH_ROWS))[1]
+        actual.append(held.y)
+        found.append(outputs(held.X))
+        weights.append(held.weights)
+        if (rows := rows + len(held)) >= ENOUGH_ROWS:
+            break
+    if not rows:
+        return np.nan
+    predictions = predictions_of(np.concatenate(actual), np.concatenate(found), costs)
+    return SCORES[results.scoring].of(predictions, np.concatenate(weights))
+
+
+def _linear_model(data: TrainingSet) -> Outputs:
+    """Logistic or ridge regression, on standardised columns."""
+    fitted = Linear(scaling="standard").fit(data.X)
+    scaled, weights = fitted.views[0], data.weights / data.weights.mean()
+    if not isinstance(data.task, Classification):
+        solver = "lsqr" if sp.issparse(data.X) else "cholesky"
+        ridge = Ridge(solver=solver).fit(scaled(data.X), data.y, weights)
+        return lambda X: ridge.predict(scaled(X))
+    classes = data.task.classes
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        logistic = LogisticRegression(tol=1e-3).fit(scaled(data.X), data.y, weights)
+
+    def probabilities(X: Matrix) -> Array:
+        found = np.zeros((X.shape[0], classes))
+        found[:, logistic.classes_] = logistic.predict_proba(scaled(X))
+        return found
+
+    return probabilities
+
+
+def linear_score(data: TrainingSet, results: Results) -> float:
+    """Of a linear model, validated as the tuned one was."""
+    costs = balanced_weights(results.class_sizes) if results.scoring in BALANCED_SCORES else None
+    return _validated(data, _linear_model, results, costs)
+
+
+def familiar_score(data: TrainingSet, refit: Refit, results: Results) -> float:
+    """Of the tuned model, when rows are held out at random, whatever their group or date."""
+    return _validated(replace(data, design=Design()), refit, results, results.costs)
