@@ -46,7 +46,7 @@ def explorer(bench: Bench) -> None:
     driven.it.show()
     began = time.perf_counter()
     for notch in [*range(-20, 20), *range(20, -20, -1)]:
-        driven.it.cost_slider.setValue(notch)
+        driven.it.cost.slider.setValue(notch)
         longest_freeze(driven, 10)
         driven.it.repaint()
     row("SVM Explorer, 500 points: refits and redraws a second", 80 / (time.perf_counter() - began))

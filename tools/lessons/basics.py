@@ -42,6 +42,7 @@ def margins_and_c() -> Sheet:
         "Two classes in the plane. To draw your own, put Paint Data in place of SVM Datasets.",
         "Open SVM Explorer and drag C. A low C widens the margin, and more points become "
         "support vectors. Press Step to see SMO move one pair at a time.",
+        "Tick Show the trade-off over C, and click along the curve.",
         "Drag a box around some points to list them in Data Table.",
     )
     return s
@@ -50,17 +51,17 @@ def margins_and_c() -> Sheet:
 @lesson(3)
 def kernel_trick() -> Sheet:
     s = Sheet("The Kernel Trick", "No line separates two spirals, but a kernel does.")
-    data = s.node("SVM Datasets", 0, 1.5, shape="spirals", rows=400)
+    data = s.node("SVM Datasets", 0, 1.5, shape="spirals", rows=160, noise=4)
     kernels = {"Linear": {"kernel": "linear"}, "RBF": {"gamma": 5.0, "C": 10.0}}
     for row, (title, settings) in enumerate(kernels.items()):
         explorer = s.node("SVM Explorer", 3.5, 0.7 + 1.6 * row, f"Explore {title}")
         s.link(data, explorer)
         s.link(s.node("Fast SVM", 1.7, 2.9 * row, title, **settings), explorer, "Learner")
     s.notes(
-        "The two classes wind around each other.",
+        "The two classes wind around each other, and a few points have the wrong label.",
         "Open Explore Linear: a straight boundary gets many points wrong, whatever C is.",
-        "Open Explore RBF and drag the kernel's slider. Too wide, and it acts like a line; "
-        "too narrow, and it draws islands around single points.",
+        "Open Explore RBF and drag the kernel's slider. At the far left it acts like a line. "
+        "At γ = 200 it draws islands around single points, the mislabelled ones too.",
     )
     return s
 
@@ -100,8 +101,8 @@ def imbalanced_classes() -> Sheet:
         "Only a third of those on the Titanic survived.",
         "The second SVM has Class weights set to Balanced, so a missed survivor costs twice "
         "as much as a false alarm.",
-        "Switch between the two in Confusion Matrix. Balanced finds more survivors, at the "
-        "price of more false alarms.",
+        "Open each: Balanced catches more survivors, at the price of more false alarms. "
+        "Confusion Matrix agrees. Choose By class to set the weights yourself.",
     )
     return s
 
@@ -123,5 +124,24 @@ def regression() -> Sheet:
         "SVM Explorer draws the fit on one feature. Only points on or outside the tube are "
         "support vectors. Change ε in Fast SVM, under More settings.",
         "Test and Score uses all features, and shows what tuning gains.",
+    )
+    return s
+
+
+@lesson(14)
+def text() -> Sheet:
+    s = Sheet("Classifying Text", "Tell happy reviews from unhappy ones by the words in them.")
+    data = s.node("SVM Datasets", 0, 0, "Reviews", shape="reviews", rows=1000)
+    fast = s.node("Fast SVM", 1.4, 1.6, "Linear SVM", kernel="linear", C=0.1)
+    s.link(data, fast)
+    s.score(data, [fast], 2.6, 0)
+    s.link(fast, s.node("Data Table", 3.4, 2.4, "Words"), "Coefficients", "Data")
+    s.notes(
+        "Each made-up review is a row, with a column that counts each word. For texts of your "
+        "own, Bag of Words in the Text add-on makes such a table.",
+        "Open Linear SVM. A linear kernel suits text, and its Coefficients tab shows the words "
+        "that weigh most. Words lists them all; sort it by Importance.",
+        "Select the errors in Confusion Matrix, and connect a Data Table to read them. Many mix "
+        "praise with blame.",
     )
     return s

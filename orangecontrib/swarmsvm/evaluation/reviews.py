@@ -6,6 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.feature_extraction.text import CountVectorizer
 
+from ..base import monitor
 from ..base.arrays import Array
 
 VERDICTS = ("unhappy", "happy")
@@ -57,6 +58,7 @@ def _one_of(words: str, rng: np.random.Generator) -> str:
 
 
 def _review(verdict: int, rng: np.random.Generator) -> str:
+    monitor.checkpoint()
     forms = [
         *rng.choice(OPINION_SENTENCES, rng.integers(2, 5), replace=False),
         *rng.choice(OTHER_SENTENCES, rng.integers(1, 4), replace=False),

@@ -1,4 +1,7 @@
+from dataclasses import replace
+
 import numpy as np
+from AnyQt.QtWidgets import QStackedWidget
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.widgets import gui
 from Orange.widgets.widget import Output
@@ -6,9 +9,15 @@ from Orange.widgets.widget import Output
 from ..base.arrays import spaced
 from ..base.settings import specs
 from ..evaluation.datasets import OWN_SETTINGS, SHAPES, Synthetic
+from ..presenters.reviews import reviews_table
 from .common.base import SwarmWidget
 from .common.icons import icon
-from .common.plots import Plot
+from .common.plots import Grid, Plot
+
+# Tables like those that people bring, each made from a number of rows and a seed.
+EVERYDAY = {"reviews": ("Product reviews (text)", reviews_table)}
+PROBLEMS = SHAPES | {name: title for name, (title, _) in EVERYDAY.items()}
+LISTED_ROWS = 50
 
 
 def _table(problem: Synthetic) -> Table:
@@ -28,7 +37,7 @@ class OWSVMDatasets(SwarmWidget):
     priority = 220
     keywords = "synthetic, checkerboard, spirals, threenorm, generate, teaching"
 
-    OPTIONS = specs(Synthetic)
+    OPTIONS = specs(Synthetic) | {"shape": replace(specs(Synthetic)["shape"], choices=PROBLEMS)}
     SIZE = (760, 480)
     graph_name = "plot.plotItem"
 
@@ -39,19 +48,45 @@ class OWSVMDatasets(SwarmWidget):
         super().__init__()
         self.form = self.add_form(gui.vBox(self.controlArea, True), self.OPTIONS, self.generate)
         self.controlArea.layout().addStretch()
-        self.plot = Plot()
+        self.plot, self.grid, self.preview = Plot(), Grid(), QStackedWidget()
+        self.preview.addWidget(self.plot)
+        self.preview.addWidget(self.grid)
         self.mainArea.layout().addWidget(self.sentence)
-        self.mainArea.layout().addWidget(self.plot, 1)
+        self.mainArea.layout().addWidget(self.preview, 1)
         self.generate()
 
     def generate(self) -> None:
         optional = {name for names in OWN_SETTINGS.values() for name in names}
-        self.form.hide_rows(optional - set(OWN_SETTINGS.get(self.shape, ())))
         values = self.values()
-        self.run(lambda: _table(Synthetic(**values)), None)
+        if self.shape in EVERYDAY:
+            make = EVERYDAY[self.shape][1]
+            self.form.hide_rows({*optional, "noise"})
+            self.run(lambda: make(values["rows"], values["seed"]), None)
+        else:
+            self.form.hide_rows(optional - set(OWN_SETTINGS.get(self.shape, ())))
+            self.run(lambda: _table(Synthetic(**values)), None)
 
     def show_result(self, result: Table) -> None:
-        shown, columns = spaced(len(result), 2001), result.X.shape[1]
+        if self.shape in EVERYDAY:
+            self._list(result)
+        else:
+            self._draw(result)
+        features, target = len(result.domain.attributes), result.domain.class_var.name
+        self.sentence.setText(
+            f"{result.name}: {len(result):,} rows, {features:,} features and the target '{target}'."
+        )
+        self.Outputs.data.send(result)
+
+    def _list(self, result: Table) -> None:
+        domain = result.domain
+        features = () if result.is_sparse() else domain.attributes  # word counts say little
+        columns = [*domain.class_vars, *domain.metas, *features]
+        rows = [[str(row[column]) for column in columns] for row in result[:LISTED_ROWS]]
+        self.grid.fill([column.name for column in columns], rows)
+        self.preview.setCurrentWidget(self.grid)
+
+    def _draw(self, result: Table) -> None:
+        shown = spaced(len(result), 2001)
         X, y = result.X[shown], result.Y[shown]
         # The two features in which the classes differ most; for Bello's, the rest are noise.
         telling = np.abs((y - y.mean()) @ X) + np.abs((y - y.mean()) @ X**2) / 2
@@ -59,15 +94,14 @@ class OWSVMDatasets(SwarmWidget):
         self.plot.begin(f"x{first + 1}", f"x{second + 1}")
         for number, name in enumerate(result.domain.class_var.values):
             self.plot.dots(X[y == number, first], X[y == number, second], number, name, size=6)
-        self.sentence.setText(
-            f"{result.name}: {len(result):,} rows, {columns} features, two classes."
-        )
-        self.Outputs.data.send(result)
+        self.preview.setCurrentWidget(self.plot)
 
     def clear_result(self) -> None:
         self.plot.begin("", "")
+        self.grid.fill([], [])
         self.Outputs.data.send(None)
 
     def send_report(self) -> None:
         self.report_options(name for name in self.OPTIONS if name not in self.form.irrelevant)
-        self.report_plot("", self.plot)
+        if self.shape not in EVERYDAY:
+            self.report_plot("", self.plot)
