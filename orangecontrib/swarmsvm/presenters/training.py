@@ -9,7 +9,7 @@ from Orange.data import Table
 from ..base.wording import percent
 from ..estimators.summary import FitSummary
 from ..learners.svm import SVMLearner
-from ..solvers.driver import TracePoint
+from ..solvers.solution import TracePoint
 from . import tables
 from .assessment import Results, held_out_results
 from .kernel_fit import kernel_caution

@@ -14,8 +14,8 @@ from ...estimators.options import OPTIONS
 from ...learners import SVMLearner
 from ...presenters.training import Training, gains_sentence
 from ...solvers import SOLVERS, Solver
-from ...solvers.driver import TracePoint
 from ...solvers.population import PopulationSolver
+from ...solvers.solution import TracePoint
 from ..views import training as views
 from ..views.held_out import HeldOutView
 from .class_weights import ClassWeights

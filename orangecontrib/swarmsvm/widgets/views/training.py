@@ -11,7 +11,7 @@ from AnyQt.QtWidgets import QHBoxLayout, QLabel, QWidget
 
 from ...presenters.assessment import ClassResults, NumberResults, Results
 from ...presenters.linear import LinearModel
-from ...solvers.driver import TracePoint
+from ...solvers.solution import TracePoint
 from ..common.forms import plain_label
 from ..common.plots import Plot, colour
 from .held_out import HeldOutView
