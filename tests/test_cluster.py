@@ -13,6 +13,7 @@ from helpers import blobs
 from Orange.data import Table
 
 from orangecontrib.swarmsvm import SVC, AutoSVC, cluster
+from orangecontrib.swarmsvm.base.jobs import Jobs
 from orangecontrib.swarmsvm.evaluation import Contender, Dataset, Protocol, compare
 from orangecontrib.swarmsvm.learners import SVMLearner
 from orangecontrib.swarmsvm.presenters import contenders
@@ -24,11 +25,12 @@ def dask(tmp_path):
 
     def start(*arguments):
         options = "--host", "127.0.0.1", "--no-dashboard", "--scheduler-file", str(card)
+        options += "--dashboard-address", "127.0.0.1:0"
         command = [sys.executable, "-m", "dask", *arguments, *options]
         return subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL)
 
     card = tmp_path / "scheduler.json"
-    processes = [start("scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0")]
+    processes = [start("scheduler", "--port", "0")]
     processes += [start("worker", "--nthreads", "1", "--no-nanny") for _ in range(2)]
     try:
         deadline = time.monotonic() + 120
@@ -70,6 +72,28 @@ def test_results_equal_the_local_ones_even_if_a_worker_is_lost(dask):
         local = compare([data], [rival], Protocol(folds=12))
         assert [run.scores for run in remote.of(rival)] == [run.scores for run in local.of(rival)]
         assert all(run.solved for run in remote.runs)
+
+
+def test_a_worker_without_the_add_on_and_none_left(dask):
+    address, client, processes = dask
+    iris = Table("iris")
+    work = [Dataset.of("iris", iris.X, iris.Y.astype(int))], [Contender("estimator", SVC())]
+    worker = next(iter(client.nthreads()))
+    hide = "import sys; sys.modules['orangecontrib'] = None"
+    client.run(exec, hide, {}, workers=[worker])
+    with cluster(address), pytest.raises(ConnectionError, match=f"not installed on.*{worker}\\."):
+        compare(*work, Protocol(folds=3))
+    client.run(exec, "import sys; del sys.modules['orangecontrib']", {}, workers=[worker])
+
+    def lose_all(_):
+        for process in processes[1:]:
+            process.kill()
+
+    with cluster(address):
+        with pytest.raises(ConnectionError, match="has no workers left"), Jobs(0) as jobs:
+            jobs.map(lambda _, seconds: time.sleep(seconds), [0, 600], lose_all)
+        with pytest.raises(ConnectionError, match="has no workers. Start one"):
+            compare(*work, Protocol(folds=3))
 
 
 def test_an_unreachable_scheduler_gives_a_message():

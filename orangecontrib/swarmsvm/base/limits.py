@@ -1,5 +1,9 @@
 """Every limit on the size of a job."""
 
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
 import psutil
 
 ROWS = 5_000_000
@@ -15,19 +19,57 @@ FULL_SPECTRUM_ROWS = 2_500  # past this, an indefinite kernel is repaired in low
 FILE_COLUMNS = 2_000_000
 ROW_CACHE_BYTES = 2**30
 
+# By controller, which version 2 of Linux's control groups leaves blank.
+GROUP_FILES = {
+    "": ("memory.max", "memory.current"),
+    "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes"),
+}
+NO_CAP = 2**60  # version 1 writes a larger number for none
+
 
 class TooLarge(ValueError):
     """The job is past a limit. Nothing has been allocated for it."""
 
 
 def require_at_most(count: int, limit: int, what: str, advice: str) -> None:
+    """Refuse a job that has more of `what` than the limit."""
     if count > limit:
         raise TooLarge(f"There are {count:,} {what}; the limit is {limit:,}. {advice}")
+
+
+@cache
+def _memory_groups(root: Path = Path("/")) -> list[tuple[Path, Path]]:
+    """The files of limit and of usage, for each of Linux's control groups that caps our memory."""
+    groups = []
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controller, path = line.split(":", 2)
+            if controller in GROUP_FILES:
+                own = Path(path.lstrip("/"))
+                # Inside a container, the top folder is its own group, whatever the path says.
+                for folder in (
+                    root / "sys/fs/cgroup" / controller / p for p in (own, *own.parents)
+                ):
+                    limit, usage = (folder / name for name in GROUP_FILES[controller])
+                    if limit.exists() and (cap := limit.read_text().strip()).isdecimal():
+                        groups += [(limit, usage)] if int(cap) < NO_CAP else []
+    return groups
+
+
+def _free_in_group(limit: Path, usage: Path) -> int:
+    """Cached files count as used, but give way to us."""
+    counts = dict(line.split() for line in limit.with_name("memory.stat").read_text().splitlines())
+    files = ("inactive_file", "active_file")
+    cached = sum(int(counts.get(f"total_{name}", counts.get(name, 0))) for name in files)
+    return int(limit.read_text()) - int(usage.read_text()) + cached
 
 
 def free_memory() -> int:
     """Bytes that this process can still allocate."""
     free = psutil.virtual_memory().available
+    for group in _memory_groups():  # a container's limit, which psutil doesn't read
+        with suppress(OSError, ValueError):
+            free = min(free, _free_in_group(*group))
     if hasattr(psutil, "RLIMIT_AS"):
         process = psutil.Process()
         cap = process.rlimit(psutil.RLIMIT_AS)[0]
