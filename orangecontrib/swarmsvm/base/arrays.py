@@ -1,12 +1,13 @@
 """Array types, and the few operations that differ between dense and sparse rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from .tails import wild_targets
 from .threads import each
 
 Array: TypeAlias = NDArray[Any]
@@ -80,16 +81,38 @@ def _moments(X: Matrix, share: Array) -> tuple[Array, Array]:
 
 
 def target_units(y: Array, weights: Array) -> tuple[float, float]:
-    """The weighted mean and spread that bring a target to unit size; 1 for a constant's spread."""
+    """The weighted mean and spread that bring a target to unit size; 1 for a constant's spread.
+
+    Wild values don't count, or one of them would set C and ε for all the rows.
+    """
+    ordinary = ~wild_targets(y, weights)
+    y, weights = y[ordinary], weights[ordinary]
     mean = np.average(y, weights=weights)
     return float(mean), float(np.sqrt(np.average((y - mean) ** 2, weights=weights))) or 1.0
 
 
-def weighted_quantiles(values: Array, weights: Array, shares: Sequence[float]) -> Array:
-    """The least values with these shares of the weight at or below them."""
-    order = np.argsort(values)
-    mass = np.cumsum(weights[order])
-    return values[order[np.searchsorted(mass, (np.array(shares) - 1e-10) * mass[-1])]]
+def entries(X: Matrix) -> Array:
+    """The values that are stored."""
+    return X.data if sp.issparse(X) else X
+
+
+def with_entries(X: Matrix, values: Array) -> Matrix:
+    """X with other values in place of `entries(X)`."""
+    return sp.csr_matrix((values, X.indices, X.indptr), X.shape) if sp.issparse(X) else values
+
+
+def by_entry(X: Matrix, by_column: Array) -> Array:
+    """A value for each column, in a shape that matches `entries(X)`."""
+    return by_column[X.indices] if sp.issparse(X) else by_column
+
+
+def shifted(X: Matrix, shift: Array) -> Matrix:
+    """X − shift. Sparse rows stay sparse in the columns whose shift is 0."""
+    if not shift.any():
+        return X
+    if sp.issparse(X):
+        return X - sp.csr_matrix(np.ones((X.shape[0], 1))) @ sp.csr_matrix(shift)
+    return X - shift
 
 
 def column_range(X: Matrix) -> tuple[Array, Array]:
@@ -99,6 +122,15 @@ def column_range(X: Matrix) -> tuple[Array, Array]:
 def column_share(mask: Matrix, weights: Array) -> Array:
     """The weighted share of rows in which each column of `mask` is true."""
     return np.asarray(mask.T @ weights).ravel() / weights.sum()
+
+
+def column_mean(
+    function: Callable[[Array, Array], Array], X: Matrix, given: Array, weights: Array
+) -> Array:
+    """Each column's weighted mean of `function(value, what is given for that column)`."""
+    of_zero = function(np.zeros(X.shape[1]), given) * float(sp.issparse(X))
+    values = function(entries(X), by_entry(X, given)) - by_entry(X, of_zero)
+    return column_share(with_entries(X, values), weights) + of_zero
 
 
 def spaced(count: int, most: int) -> Array:

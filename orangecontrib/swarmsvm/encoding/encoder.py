@@ -10,8 +10,18 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from ..base.arrays import Array, Matrix, column_share, dense, weighted_quantiles
+from ..base.arrays import (
+    Array,
+    Matrix,
+    by_entry,
+    column_mean,
+    column_share,
+    dense,
+    entries,
+    with_entries,
+)
 from ..base.storage import stored
+from ..base.tails import quantiles
 from .frames import read_frame
 from .schema import Schema
 
@@ -29,19 +39,6 @@ class Kind(IntEnum):
     GAP_FLAG = 2  # 1 where a number was missing
 
 
-def _entries(X: Matrix) -> Array:
-    return X.data if sp.issparse(X) else X
-
-
-def _with_entries(X: Matrix, entries: Array) -> Matrix:
-    return sp.csr_matrix((entries, X.indices, X.indptr), X.shape) if sp.issparse(X) else entries
-
-
-def _by_entry(X: Matrix, by_column: Array) -> Array:
-    """Values of the columns, in a shape that matches `_entries(X)`."""
-    return by_column[X.indices] if sp.issparse(X) else by_column
-
-
 def _as_numbers(X: Matrix) -> Matrix:
     if not sp.issparse(X):
         return np.asarray(X, float)
@@ -54,7 +51,7 @@ def _checked(X: Matrix, schema: Schema) -> Matrix:
     X = _as_numbers(X)
     if X.shape[1] != len(schema.names):
         raise ValueError(f"The model needs {len(schema.names)} columns, not {X.shape[1]}.")
-    if (infinite := np.isinf(_entries(X))).any():
+    if (infinite := np.isinf(entries(X))).any():
         column = X.indices[infinite][0] if sp.issparse(X) else infinite.any(axis=0).argmax()
         raise ValueError(
             f"The feature '{schema.names[column]}' has an infinite value. Remove or replace it."
@@ -64,7 +61,7 @@ def _checked(X: Matrix, schema: Schema) -> Matrix:
 
 def missing_values(X: Matrix) -> int:
     """The number of gaps in a matrix."""
-    return int(np.isnan(_entries(_as_numbers(X))).sum())
+    return int(np.isnan(entries(_as_numbers(X))).sum())
 
 
 def _typical_numbers(X: Matrix, weights: Array, gaps: Array, known: Array) -> Array:
@@ -72,19 +69,16 @@ def _typical_numbers(X: Matrix, weights: Array, gaps: Array, known: Array) -> Ar
 
     `known` is the share of the rows that have a value; the result is NaN where none has.
     """
-    filled = _with_entries(X, np.where(gaps, 0.0, _entries(X))) if gaps.any() else X
+    filled = with_entries(X, np.where(gaps, 0.0, entries(X))) if gaps.any() else X
     known = np.where(known > 1e-9, known, np.nan)
     typical = column_share(filled, weights) / known
     is_zero = known - column_share(filled != 0, weights) > known / 2 + 1e-9
-    above = column_share(_with_entries(X, _entries(X) > _by_entry(X, typical)), weights)
-    if sp.issparse(X):  # the zeros that aren't stored
-        above += (typical < 0) * (1 - column_share(_with_entries(X, np.ones(X.nnz)), weights))
+    above = column_mean(np.greater, X, typical, weights)
     is_lopsided = np.abs(above / known - 0.5) > LOPSIDED - 0.5 + 1e-9
     typical[is_lopsided & is_zero] = 0.0
     others = np.flatnonzero(is_lopsided & ~is_zero)
-    for place, column in zip(others, dense(X[:, others]).T, strict=True):
-        seen = ~np.isnan(column)
-        typical[place] = weighted_quantiles(column[seen], weights[seen], [0.5])[0]
+    columns = dense(X[:, others])
+    typical[others] = quantiles(columns, weights[:, None] * ~np.isnan(columns), 0.5)
     return typical
 
 
@@ -118,10 +112,10 @@ class Encoding:
         """Learn from training rows. Those of weight 0 don't count."""
         X = _checked(X, schema)
         weights = np.ones(X.shape[0]) if weights is None else weights
-        gaps = np.isnan(_entries(X))
+        gaps = np.isnan(entries(X))
         missing = np.zeros(X.shape[1])
         if gaps.any():
-            missing = column_share(_with_entries(X, gaps), weights)
+            missing = column_share(with_entries(X, gaps), weights)
         fills = _typical_numbers(X, weights, gaps, 1 - missing)
         has_gaps = (missing > 0) & ~np.isnan(fills)
         values, places = {}, sorted(schema.values)
@@ -196,16 +190,16 @@ class Encoding:
         Without `mark_gaps`, a gap stands for the typical value and for nothing else.
         """
         X = _checked(X, schema)
-        gaps = np.isnan(_entries(X))
-        fills = _by_entry(X, self.fills)
+        gaps = np.isnan(entries(X))
+        fills = by_entry(X, self.fills)
         numbers = X
         if (unusable := gaps | np.isnan(fills)).any():
-            numbers = _with_entries(X, np.where(unusable, np.nan_to_num(fills), _entries(X)))
+            numbers = with_entries(X, np.where(unusable, np.nan_to_num(fills), entries(X)))
         if (self.kinds == Kind.NUMBER).all():
             return numbers
         parts = [
             self._indicators(X, schema, mark_gaps),
-            _with_entries(X, gaps & mark_gaps)[:, self._owners_by_kind[Kind.GAP_FLAG]],
+            with_entries(X, gaps & mark_gaps)[:, self._owners_by_kind[Kind.GAP_FLAG]],
             numbers[:, ~self._is_category],
         ]
         if sp.issparse(X) or self._sizes.sum() > WIDEST_DENSE:

@@ -31,8 +31,6 @@ def numbers_in(texts: Iterable[object]) -> Array:
 
 def why_not_numbers(values: Sequence[str]) -> str | None:
     """If these different texts were meant as numbers, what kept them from being read so."""
-    if len(values) < FEWEST_NUMBERS:
-        return None
     texts = [value.strip() for value in values]
     odd = [text for text, number in zip(texts, numbers_in(texts), strict=True) if np.isnan(number)]
     marks = {
@@ -47,4 +45,4 @@ def why_not_numbers(values: Sequence[str]) -> str | None:
     cause = max(marked, key=lambda cause: len(marked[cause]))
     if marked[cause]:
         return f"its numbers have {cause}, as in '{marked[cause][0]}'"
-    return f"it has '{odd[0]}' among its numbers"
+    return f"it has '{odd[0]}' among its numbers" if len(texts) >= FEWEST_NUMBERS else None

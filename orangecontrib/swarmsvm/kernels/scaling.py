@@ -5,6 +5,8 @@ No rule here depends on whether the rows are stored dense or sparse.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -13,19 +15,15 @@ from sklearn.preprocessing import normalize
 
 from .. import encoding  # noqa: F401  # registers its stored classes
 from ..base import limits
-from ..base.arrays import Array, Matrix, column_moments, column_range, column_share, dense
+from ..base.arrays import Array, Matrix, column_moments, column_range, column_share, dense, shifted
 from ..base.linalg import eigh
 from ..base.storage import stored
+from .standardise import Tails, kept_sparse, reciprocal, standardised, z_scores
 
-SCALINGS = {
-    "standard": "Standardised",
-    "range": "Scaled to [−1, 1]",
-    "none": "Not scaled",
-    "rank": "Ranks",
-    "relevance": "Relevance-weighted",
-    "whitened": "Whitened within classes",
-}
-RANK_KNOTS = np.linspace(0, 1, 65)
+RANK_KNOTS = np.linspace(0, 1, 65)  # the ranks that are stored; others are interpolated
+FAR_OFFSET = 10  # standard deviations from 0, past which a linear kernel's column is centred
+WHITENING_SHRINKAGE = 0.2  # towards a sphere, so that directions of little spread aren't blown up
+WHITENED_COLUMNS = 5000  # the most whose covariance is factorised
 
 
 def _filled(X: Matrix) -> Array:
@@ -64,6 +62,13 @@ class FeatureMap:
     factor: Array | None = None
     rotation: Array | None = None
     row_form: str = ""
+    tails: Tails | None = None  # comes before the shift
+
+    @property
+    def is_affine(self) -> bool:
+        """Whether a linear model after it is one of the input too, wild values aside."""
+        is_bent = self.tails is not None and np.isfinite(self.tails.knees).any()
+        return self.knots is None and not is_bent and not self.row_form
 
     def __call__(self, X: Matrix) -> Matrix:
         if self.columns is not None:
@@ -71,42 +76,15 @@ class FeatureMap:
         if self.knots is not None:
             pairs = zip(_filled(X).T, self.knots, strict=True)
             X = np.column_stack([np.interp(column, *knots) for column, knots in pairs])
-        if self.shift is not None and self.shift.any():
-            if sp.issparse(X):
-                X = X - sp.csr_matrix(np.ones((X.shape[0], 1))) @ sp.csr_matrix(self.shift)
-            else:
-                X = X - self.shift
+        if self.tails is not None:
+            X = self.tails(X)
+        if self.shift is not None:
+            X = shifted(X, self.shift)
         if self.factor is not None:
             X = X.multiply(self.factor).tocsr() if sp.issparse(X) else X * self.factor
         if self.rotation is not None:
             X = X @ self.rotation
         return ROW_FORMS[self.row_form](X) if self.row_form else X
-
-
-def _kept_sparse(X: Matrix, weights: Array) -> Array:
-    """Columns that are scaled but not shifted: in a table with many, the mostly zero ones."""
-    if X.shape[1] <= 20:
-        return np.zeros(X.shape[1], bool)
-    mostly_zero = column_share(X != 0, weights) <= 0.2
-    return mostly_zero & (mostly_zero.sum() > 20)
-
-
-def _is_indicator(X: Matrix) -> Array:
-    return np.asarray((X != 0).sum(axis=0) == (X == 1).sum(axis=0)).ravel()
-
-
-def _reciprocal(size: Array) -> Array:
-    """A constant column gets 0: the training rows say nothing about its other values."""
-    return np.divide(1.0, size, out=np.zeros_like(size), where=size > 0)
-
-
-def _standardised(X: Matrix, weights: Array, every_column: bool) -> tuple[Array, Array]:
-    """Unless `every_column`, 0/1 columns keep their size: a rare category would be blown up."""
-    mean, variance = column_moments(X, weights)
-    deviation = np.sqrt(variance) * (variance > (1e-14 * mean) ** 2)
-    if not every_column:
-        deviation[_is_indicator(X) & (deviation > 0)] = 1.0
-    return mean * ~_kept_sparse(X, weights), _reciprocal(deviation)
 
 
 def _rank_knots(column: Array, weights: Array) -> tuple[Array, Array]:
@@ -117,8 +95,10 @@ def _rank_knots(column: Array, weights: Array) -> tuple[Array, Array]:
     return values[kept], ranks[kept]
 
 
-def _class_means(X: Matrix, weights: Array, groups: Array) -> tuple[Array, Array]:
+def _class_means(X: Matrix, weights: Array, groups: Array | None) -> tuple[Array, Array]:
     """Each class's share of the weight, and its mean row."""
+    if groups is None:
+        raise ValueError("This scaling needs the rows' classes.")
     mass = np.bincount(groups, weights)
     members = sp.csr_matrix((weights / mass[groups], (groups, np.arange(len(groups)))))
     return mass / mass.sum(), dense(members @ X)
@@ -126,10 +106,85 @@ def _class_means(X: Matrix, weights: Array, groups: Array) -> tuple[Array, Array
 
 def _whitening(deviations: Array, weights: Array, shrinkage: float) -> Array:
     columns = deviations.shape[1]
-    limits.require_at_most(columns, 5000, "features to whiten", "Choose another scaling.")
+    limits.require_at_most(
+        columns, WHITENED_COLUMNS, "features to whiten", "Choose another scaling."
+    )
     values, vectors = eigh((deviations.T * weights) @ deviations / weights.sum())
     values = (1 - shrinkage) * values + shrinkage * values.mean()
-    return vectors * _reciprocal(np.sqrt(values * (values > 1e-12 * values.max())))
+    return vectors * reciprocal(np.sqrt(values * (values > 1e-12 * values.max())))
+
+
+def _unscaled(X: Matrix, weights: Array, groups: Array | None) -> FeatureMap:
+    return FeatureMap()
+
+
+def _near_origin(X: Matrix, weights: Array, groups: Array | None) -> FeatureMap:
+    """For the linear kernel, whose sums would lose a far offset's digits."""
+    mean, variance = column_moments(X, weights)
+    return FeatureMap(shift=mean * (mean**2 > FAR_OFFSET**2 * variance))
+
+
+def _standard(X: Matrix, weights: Array, groups: Array | None, bend: bool = False) -> FeatureMap:
+    tails, shift, factor = standardised(X, weights, bend)
+    return FeatureMap(tails=tails, shift=shift, factor=factor)
+
+
+def _range(X: Matrix, weights: Array, groups: Array | None) -> FeatureMap:
+    low, high = column_range(X)
+    shift = (low + high) / 2 * ~kept_sparse(column_share(X != 0, weights))
+    return FeatureMap(shift=shift, factor=2 * reciprocal(high - low))
+
+
+def _ranks(X: Matrix, weights: Array, groups: Array | None) -> FeatureMap:
+    knots = [_rank_knots(column, weights) for column in _filled(X).T]
+    return replace(_standard(FeatureMap(knots=knots)(X), weights, groups), knots=knots)
+
+
+def _relevance(X: Matrix, weights: Array, groups: Array | None) -> FeatureMap:
+    """Weighs each column by its correlation ratio with the classes."""
+    shift, factor = z_scores(X, weights)
+    view = FeatureMap(shift=shift, factor=factor)
+    shares, means = _class_means(view(X), weights, groups)
+    ratio = np.sqrt(shares @ (means - shares @ means) ** 2)
+    return replace(view, factor=factor * ratio / (np.sqrt(np.mean(ratio**2)) or 1.0))
+
+
+def _whitened(X: Matrix, weights: Array, groups: Array | None) -> FeatureMap:
+    """Makes the spread within a class the same in every direction."""
+    shift, factor = z_scores(X, weights)
+    view = FeatureMap(shift=shift, factor=factor)
+    X = _filled(view(X))
+    means = _class_means(X, weights, groups)[1]
+    return replace(view, rotation=_whitening(X - means[groups], weights, WHITENING_SHRINKAGE))
+
+
+def _mahalanobis(X: Matrix, weights: Array) -> FeatureMap:
+    """Euclidean distance after this is Mahalanobis's, which no rescaling changes."""
+    shift, factor = z_scores(X, weights)
+    deviations = (_filled(X) - column_moments(X, weights)[0]) * factor
+    unbiased = np.sqrt(max(1 - 1 / weights.sum(), 0.5))
+    rotation = unbiased * _whitening(deviations, weights, 0)
+    return FeatureMap(shift=shift, factor=factor, rotation=rotation)
+
+
+class Scaling(NamedTuple):
+    """One way to scale a term's columns. Users are offered those that have a title."""
+
+    title: str
+    fit: Callable[[Matrix, Array, Array | None], FeatureMap]  # from rows, weights and classes
+
+
+_SCALINGS = {
+    "standard": Scaling("Standardised", _standard),
+    "robust": Scaling("Robustly standardised", partial(_standard, bend=True)),
+    "range": Scaling("Scaled to [−1, 1]", _range),
+    "none": Scaling("Not scaled", _unscaled),
+    "rank": Scaling("Ranks", _ranks),
+    "relevance": Scaling("Relevance-weighted", _relevance),
+    "whitened": Scaling("Whitened within classes", _whitened),
+    "centred": Scaling("", _near_origin),
+}
+SCALINGS = {name: scaling.title for name, scaling in _SCALINGS.items() if scaling.title}
 
 
 def fit_view(
@@ -140,37 +195,9 @@ def fit_view(
     scaling: str | None,
     row_form: str,
 ) -> FeatureMap:
-    """`groups` are the rows' classes, which the last two SCALINGS need."""
-    view = FeatureMap(columns)
-    X = view(X)
-    if row_form == "whitened":  # Mahalanobis's distance, which no rescaling changes
-        shift, factor = _standardised(X, weights, True)
-        deviations = (_filled(X) - column_moments(X, weights)[0]) * factor
-        unbiased = np.sqrt(max(1 - 1 / weights.sum(), 0.5))
-        return FeatureMap(
-            columns, None, shift, factor, unbiased * _whitening(deviations, weights, 0)
-        )
-    if scaling == "rank":
-        knots = [_rank_knots(column, weights) for column in _filled(X).T]
-        view, X = replace(view, knots=knots), FeatureMap(knots=knots)(X)
-    if scaling == "range":
-        low, high = column_range(X)
-        shift = (low + high) / 2 * ~_kept_sparse(X, weights)
-        view = replace(view, shift=shift, factor=2 * _reciprocal(high - low))
-    elif scaling == "centred":  # for the linear kernel, whose sums would lose a far offset's digits
-        mean, variance = column_moments(X, weights)
-        view = replace(view, shift=mean * (mean**2 > 100 * variance))
-    elif scaling not in (None, "none"):
-        shift, factor = _standardised(X, weights, scaling in ("relevance", "whitened"))
-        view = replace(view, shift=shift, factor=factor)
-    if scaling in ("relevance", "whitened"):
-        if groups is None:
-            raise ValueError(f"The scaling {scaling!r} needs the rows' classes.")
-        X = FeatureMap(shift=view.shift, factor=view.factor)(X)
-        shares, means = _class_means(X, weights, groups)
-        if scaling == "relevance":  # the correlation ratio
-            ratio = np.sqrt(shares @ (means - shares @ means) ** 2)
-            view = replace(view, factor=view.factor * ratio / (np.sqrt(np.mean(ratio**2)) or 1.0))
-        else:
-            view = replace(view, rotation=_whitening(_filled(X) - means[groups], weights, 0.2))
-    return replace(view, row_form=row_form)
+    """Learn a scaling of `columns` from training rows, whose classes are `groups`."""
+    X = FeatureMap(columns)(X)
+    if row_form == "whitened":
+        return replace(_mahalanobis(X, weights), columns=columns)
+    view = _SCALINGS[scaling or "none"].fit(X, weights, groups)
+    return replace(view, columns=columns, row_form=row_form)
