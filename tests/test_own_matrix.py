@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pytest
 from helpers import blobs, table
-from Orange.data import Domain, Table
+from Orange.data import Domain, StringVariable, Table
 from Orange.distance import Euclidean, Manhattan
 from Orange.evaluation import CA, CrossValidation
 from Orange.misc import DistMatrix
@@ -114,3 +114,25 @@ def test_timestamps_tell_rows_apart_after_saving(tmp_path):
     np.testing.assert_allclose(model(reloaded[:60], 1), model(rows, 1))
     with pytest.raises(ValueError, match="1 of these 61 rows are not in"):
         model(reloaded)
+
+
+def labelled_file(folder, labels, X):
+    rows = zip(labels, cdist(X, X), strict=True)
+    lines = ["\t".join([label, *map(str, row)]) for label, row in rows]
+    (folder / "own.dst").write_text(f"{len(X)} asymmetric row_labels\n" + "\n".join(lines))
+    return DistMatrix.from_file(str(folder / "own.dst"))
+
+
+def test_a_file_and_a_table_are_matched_by_name(tmp_path):
+    X, y = blobs(60)
+    names, order = np.array([f"p{i}" for i in range(60)]), np.random.default_rng(0).permutation(60)
+    data = table(X, y).add_column(StringVariable("name"), names)
+    distances = labelled_file(tmp_path, names[order], X[order])
+    for part in (data, data[50:10:-1]):
+        kernel, rows = matrix_kernel(distances, part)
+        np.testing.assert_array_equal(rows.ids, part.ids)
+        np.testing.assert_allclose(kernel.matrix, cdist(part.X, part.X))
+    with pytest.raises(ValueError, match="matched by 'name'.*no row named 'p0'"):
+        matrix_kernel(labelled_file(tmp_path, ["other", *names[1:]], X), data)
+    with pytest.raises(ValueError, match="values of 'y' in another order"):
+        matrix_kernel(labelled_file(tmp_path, [f"c{c}" for c in y[order]], X[order]), data)

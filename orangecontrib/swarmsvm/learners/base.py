@@ -1,5 +1,6 @@
 """What both learners share: from a table, through an estimator, to a model."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -12,7 +13,9 @@ from ..base import monitor
 from ..base.arrays import Array
 from ..estimators.fit import Fit
 from ..estimators.options import OPTIONS
+from .conversion import DataWarning
 from .model import SVMModel
+from .notes import numbers_read_as_text
 from .prepared import Prepared, require_target, target_problem
 
 
@@ -96,6 +99,8 @@ class BaseLearner(Learner):
     ) -> SVMModel:
         if isinstance(data, Instance):
             data = Table.from_list(data.domain, [data])
+        for note in numbers_read_as_text(data):  # a widget shows `Prepared.notes` instead
+            warnings.warn(note, DataWarning, stacklevel=2)
         watcher = monitor.current()
         with monitor.watching(
             replace(watcher, on_progress=progress_callback or watcher.on_progress)

@@ -33,7 +33,7 @@ def version_of(module: str) -> str:
     Comments, docstrings and layout don't count, as they change no compiled code.
     """
     tree = ast.parse(Path(__file__).with_name(f"{module}.py").read_bytes())
-    imported = []
+    imported: list[str] = []
     for node in ast.walk(tree):
         if isinstance(node, ast.Module | ast.FunctionDef) and ast.get_docstring(node):
             del node.body[0]
