@@ -32,6 +32,7 @@ class Findings:
     notes: tuple[str, ...] = ()
     group_column: str | None = None
     time_column: str | None = None
+    has_copies: bool = False  # many exact ones, which a `TrainingSet` merges by itself
 
     @property
     def is_cautious(self) -> bool:
@@ -201,7 +202,7 @@ def examine(
 
     copies = int(np.count_nonzero(data.origin >= 0)) - len(data)
     if not data.is_tally and copies > MANY_COPIES * len(data):
-        findings = findings._with(
+        findings = replace(findings, has_copies=True)._with(
             f"{counted(copies, 'row')} are exact copies of others. A row and its copies were held "
             "out together."
         )

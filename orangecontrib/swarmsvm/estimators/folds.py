@@ -3,10 +3,12 @@
 A fold holds shares, not row numbers, since one distinct row can stand for many observations.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ..base.arrays import Array
 
@@ -35,6 +37,11 @@ class Design:
     times: Array | None = None  # a model is judged on rows later than all it learnt from
     given: list[Fold] | None = None  # the caller's own folds, which override the rest
 
+    @classmethod
+    def of(cls, rows: int, groups: object = None, times: object = None) -> "Design":
+        """From a caller's labels for the groups, and dates or numbers for the times."""
+        return cls(_ranks("groups", groups, rows), _ranks("times", times, rows))
+
     def part(self, rows: Array) -> "Design":
         """The design of those rows alone."""
         return Design(
@@ -42,6 +49,19 @@ class Design:
             None if self.times is None else self.times[rows],
             None if self.given is None else [fold.part(rows) for fold in self.given],
         )
+
+
+def _ranks(name: str, values: object, rows: int) -> Array | None:
+    if values is None:
+        return None
+    if np.shape(values) != (rows,):  # type: ignore[call-overload]
+        raise ValueError(f"'{name}' needs one value for each of the {rows:,} rows.")
+    ranks, distinct = pd.factorize(pd.Series(values), sort=True)
+    if (ranks < 0).any():
+        raise ValueError(f"'{name}' has a missing value.")
+    if len(distinct) < 2:
+        raise ValueError(f"'{name}' has only one value, so no rows can be held out by it.")
+    return ranks
 
 
 def _turns(units: Array, strata: Array, count: int, rng: np.random.Generator) -> Array:
@@ -68,13 +88,15 @@ def stratified_folds(
     return [Fold(1 - held, held) for held in shares]
 
 
-def forward_folds(times: Array, groups: Array | None, seed: int) -> list[Fold]:
+def forward_folds(
+    times: Array, groups: Array | None, seed: int, shares: Sequence[float] = EARLIER_SHARES
+) -> list[Fold]:
     """Each fold learns from the rows before a moment, and is judged on the next ones.
 
     The latest fold comes first, as it is most like the model's use. Rows of one time stay together.
     """
     second_moment = times[times > times.min()].min()
-    starts = np.quantile(times, EARLIER_SHARES, method="higher")
+    starts = np.quantile(times, shares, method="higher")
     starts = np.unique(np.maximum(starts, second_moment))
     folds = [
         Fold(1.0 * (times < start), 1.0 * ((start <= times) & (times < end)))

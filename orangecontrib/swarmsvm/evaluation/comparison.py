@@ -12,11 +12,13 @@ import numpy as np
 from ..base import monitor
 from ..base.arrays import Array
 from ..base.jobs import Jobs
+from ..estimators.scores import Predictions
 from ..solvers import Status
-from .experiment import Contender, Dataset, Job, Protocol, Run, run_one, scores
+from .experiment import Contender, Job, Run, run_one, scores
+from .protocol import Dataset, Protocol
 
 LOWER_IS_BETTER = ("Error", "RMSE", "MAE", "Time")
-COUNTS = ("Solved", "Out of iterations", "Out of time", "Stalled", "Failed")
+COUNTS = ("Solved", "Out of iterations", "Out of time", "Met its own stop", "Stalled", "Failed")
 
 
 def compare(
@@ -74,6 +76,7 @@ def _deviation(values: list[float]) -> float:
 
 
 def solver_figures(run: Run) -> dict[str, float]:
+    """What only our own trainers report, by title."""
     if (outcome := run.outcome) is None:
         return {}
     figures = {
@@ -100,9 +103,11 @@ class Comparison:
         return cells
 
     def cell(self, data: Dataset, contender: Contender) -> list[Run]:
+        """One contender's runs on one data set, fold by fold."""
         return self._cells.get((data, contender), [])
 
     def of(self, contender: Contender) -> list[Run]:
+        """One contender's runs on every data set."""
         return [run for data in self.datasets for run in self.cell(data, contender)]
 
     @cached_property
@@ -113,6 +118,7 @@ class Comparison:
         return all(run.solver_seconds is not None for run in self.runs if not run.failed)
 
     def value(self, run: Run, measure: str) -> float:
+        """A run's score or time; NaN if it has none."""
         if measure == "Time" and not run.failed:
             return max((run.solver_seconds if self.times_solvers else run.seconds) or 0.0, 1e-6)
         return run.scores.get(measure, np.nan)
@@ -150,9 +156,8 @@ class Comparison:
                 np.concatenate([getattr(r, n) for r in good]) for n in ("actual", "predicted")
             )
             given = [run.probabilities for run in good if run.probabilities is not None]
-            means |= scores(
-                actual, predicted, np.concatenate(given) if given else None, data.classes
-            )
+            probabilities = np.concatenate(given) if given else None
+            means |= scores(data, Predictions(actual, predicted, probabilities))
         found: dict[str, Any] = {
             name: (means[name], _deviation(values)) for name, values in figures.items()
         }
@@ -160,6 +165,16 @@ class Comparison:
         found |= {name: counts[name.lower()] for name in COUNTS}
         reasons = [run.reason for run in sorted(runs, key=lambda run: not run.failed) if run.reason]
         return found | {"Reason": reasons[0] if reasons else ""}
+
+    def baseline(self, data: Dataset) -> dict[str, float]:
+        """The scores of always answering the commonest class or the mean, on the tested rows."""
+        runs = max((self.cell(data, c) for c in self.contenders), key=len, default=[])
+        tested = [run.actual for run in runs if run.actual is not None]
+        actual = np.concatenate(tested) if tested else self.protocol.tested_on(data).y
+        if not data.has_classes:
+            return scores(data, Predictions(actual, np.full(len(actual), data.y.mean())))
+        shares = np.tile(np.bincount(data.y, minlength=data.classes), (len(actual), 1))
+        return scores(data, Predictions(actual, shares.argmax(axis=1), shares))
 
     def caution(self) -> str:
         """About runs whose figures are missing, or are not quite their learner's."""

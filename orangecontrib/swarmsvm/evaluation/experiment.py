@@ -1,99 +1,32 @@
-"""The parts of an experiment, and one run: one learner on one fold of one data set."""
+"""One run: one learner on one fold of one data set."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn import model_selection
 from sklearn.base import clone
 
 from ..base import monitor
 from ..base.arrays import Array
-from ..base.settings import SEED, Settings, setting
 from ..base.threads import clock
-from ..estimators import metrics
 from ..estimators.base import Estimator
+from ..estimators.metrics import f1_by_class, tallies
+from ..estimators.scores import CLASS_SCORES, NUMBER_SCORES, Predictions
 from ..estimators.summary import IN_PRIMAL, FitSummary
 from ..estimators.warm_up import warm_up_everything
-from ..solvers import Status
+from ..solvers import Status, TraceColumns
+from .protocol import Dataset, Protocol
 
 FINISHED = "finished"  # the status of a learner that has no solver of ours to grade
 TRACED_FOLDS = 5  # enough for a mean curve, and tracing a small fit costs as much as the fit
-CLASS_MEASURES = ("Error", "Accuracy", "F1", "MCC", "AUC")
-REGRESSION_MEASURES = ("RMSE", "MAE", "R²")
-
-
-@dataclass(frozen=True, eq=False)
-class Dataset:
-    """`X` is anything that an index array selects rows from. Classes in `y` count from 0."""
-
-    name: str
-    X: Any
-    y: Array
-    classes: int  # 0 for regression
-    test: "Dataset | None" = None
-
-    @classmethod
-    def of(cls, name: str, X: Any, y: Any) -> "Dataset":
-        """Whole numbers or strings in `y` are classes; floats are a numeric target."""
-        if np.asarray(y).dtype.kind == "f":
-            return cls(name, X, np.asarray(y), 0)
-        labels, codes = np.unique(y, return_inverse=True)
-        return cls(name, X, codes, len(labels))
-
-
-@dataclass(frozen=True, kw_only=True)
-class Protocol(Settings):
-    sampling: str = setting(
-        "folds",
-        "Sampling",
-        "Every learner gets the same rows. Cross-validation uses Test and Score's folds.",
-        choices={"folds": "Cross-validation", "split": "Percentage split", "test": "Test data"},
-    )
-    folds: int = setting(10, "Folds", "Silva's thesis uses 20.", low=2, high=100, whole=True)
-    train_percent: int = setting(
-        80, "Training %", "Bello's thesis uses 80.", low=5, high=95, whole=True
-    )
-    repeats: int = setting(1, "Repeats", "Each with other folds.", low=1, high=100, whole=True)
-    seed: int = SEED.field()
-
-    def tested_on(self, data: Dataset) -> Dataset:
-        """The data set that the test rows of `splits` belong to."""
-        return data.test if self.sampling == "test" and data.test else data
-
-    def splits(self, data: Dataset) -> list[tuple[Array, Array]]:
-        """Training and test rows; with test data, the latter are rows of `data.test`."""
-        if self.sampling == "test":
-            if data.test is None:
-                raise ValueError(f"There is no test data with the same target as '{data.name}'.")
-            return [(np.arange(len(data.y)), np.arange(len(data.test.y)))]
-        if len(data.y) < (self.folds if self.sampling == "folds" else 4):
-            raise ValueError(
-                f"'{data.name}' has only {len(data.y)} labelled rows. Use fewer folds."
-            )
-        sizes = np.bincount(data.y) if data.classes else np.zeros(1, int)
-        if self.sampling == "folds":
-            stratified = sizes.max() >= self.folds
-            kind = (
-                model_selection.RepeatedStratifiedKFold
-                if stratified
-                else model_selection.RepeatedKFold
-            )
-            splitter = kind(n_splits=self.folds, n_repeats=self.repeats, random_state=self.seed)
-        else:
-            trained = int(np.clip(len(data.y) * self.train_percent // 100, 1, len(data.y) - 1))
-            stratified = 1 not in sizes and 0 < data.classes <= min(trained, len(data.y) - trained)
-            kind = (
-                model_selection.StratifiedShuffleSplit
-                if stratified
-                else model_selection.ShuffleSplit
-            )
-            splitter = kind(self.repeats, train_size=trained, random_state=self.seed)
-        return list(splitter.split(data.y, data.y))
+CLASS_MEASURES = (*(score.title for score in CLASS_SCORES.values()), "Error")
+REGRESSION_MEASURES = tuple(score.title for score in NUMBER_SCORES.values())
 
 
 class Fitted(NamedTuple):
+    """A contender's model."""
+
     predict: Callable[[Any], tuple[Array, Array | None]]  # values, and a score for each class
     estimator: Any = None  # if it is one of ours
 
@@ -106,6 +39,7 @@ class Contender:
     learner: Any
 
     def fit(self, X: Any, y: Array, classes: int, time_limit: float | None) -> Fitted:
+        """Fit a fresh copy of the learner. The time limit holds for ours alone."""
         model = clone(self.learner)
         is_ours = isinstance(model, Estimator)
         if is_ours:
@@ -130,11 +64,14 @@ class Contender:
 
 
 def shorter(first: float | None, second: float | None) -> float | None:
+    """The stricter of two time limits, either of which may be none."""
     return min(filter(None, (first, second)), default=None)
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
+    """One learner on one fold of one data set."""
+
     dataset: Dataset
     contender: Contender
     fold: int
@@ -153,37 +90,36 @@ class Run:
 
     @property
     def solved(self) -> bool:
+        """Whether it reached the optimum, or has no solver to grade."""
         return self.status == FINISHED or Status(self.status).solved
 
     @property
     def failed(self) -> bool:
+        """Whether it gave no model."""
         return self.status == Status.FAILED
 
 
-def scores(
-    actual: Array, predicted: Array, probabilities: Array | None, classes: int
-) -> dict[str, float]:
-    """As Test and Score defines them, averaged over the classes."""
-    ones = np.ones((1, len(actual)))
-    if not classes:
-        errors = np.abs(predicted - actual)
-        values = np.sqrt(np.mean(errors**2)), errors.mean(), metrics.r2(actual, predicted, ones[0])
-        return dict(zip(REGRESSION_MEASURES, map(float, values), strict=True))
-    _, shares, _ = tallied = metrics.tallies(actual, predicted, ones[0], classes)
-    accuracy = float(np.mean(actual == predicted))
-    found = {"Error": 1 - accuracy, "Accuracy": accuracy}
-    found |= {
-        "F1": float(metrics.f1_by_class(*tallied) @ shares),
-        "MCC": float(metrics.mcc(*tallied)),
+def scores(data: Dataset, found: Predictions) -> dict[str, float]:
+    """Auto-SVM's scores, by their titles. AUC needs probabilities, and more than one class."""
+    if not data.has_classes:
+        return {score.title: score.of(found) for score in NUMBER_SCORES.values()}
+    can_rank = found.probabilities is not None and np.ptp(found.actual) > 0
+    measured = {
+        score.title: score.of(found)
+        for name, score in CLASS_SCORES.items()
+        if name != "auc" or can_rank
     }
-    if probabilities is not None and np.count_nonzero(shares) > 1:
-        judged = [1] if classes == 2 else np.flatnonzero(shares).tolist()
-        areas = [metrics.auc(probabilities[:, c], actual == c, ones)[0] for c in judged]
-        found["AUC"] = float(np.average(areas, weights=(shares * (1 - shares))[judged]))
-    return found
+    # A fold must not take another class for the rarer one than the whole table does.
+    if data.classes == 2:
+        rarer = np.bincount(data.y, minlength=2).argmin()
+        tallied = tallies(found.actual, found.predicted, np.ones(len(found.actual)), 2)
+        measured["F1"] = float(f1_by_class(*tallied)[rarer])
+    return measured | {"Error": 1 - measured["Accuracy"]}
 
 
 class Job(NamedTuple):
+    """A run that is still to do, by the places of its data set and contender."""
+
     dataset: int
     contender: int
     fold: int
@@ -201,19 +137,19 @@ def run_one(
     traced = job.fold < TRACED_FOLDS
     warm_up_everything()
     try:
-        X, y = data.X[job.train], data.y[job.train]
+        X, y = data.rows(job.train), data.y[job.train]
         with monitor.watching(monitor.Monitor(monitor.current().should_stop, trace=traced)):
             began = clock()
             fitted = contenders[job.contender].fit(X, y, data.classes, time_limit)
             seconds = clock() - began
-            predicted, probabilities = fitted.predict(held.X[job.test])
+            predicted, probabilities = fitted.predict(held.rows(job.test))
         if not np.isfinite(predicted).all():
             raise ValueError("The model gave no prediction for some rows.")
-        actual, predicted = held.y[job.test], np.asarray(predicted, int if data.classes else float)
+        actual, predicted = held.y[job.test], np.asarray(predicted, data.y.dtype)
         found: dict[str, Any] = {
             "status": FINISHED, "seconds": seconds, "rows": job.test, "actual": actual,
             "predicted": predicted, "probabilities": probabilities,
-            "scores": scores(actual, predicted, probabilities, data.classes),
+            "scores": scores(data, Predictions(actual, predicted, probabilities)),
         }  # fmt: skip
     except monitor.Cancelled:
         raise
@@ -227,7 +163,9 @@ def run_one(
             found["status"] = Status.OUT_OF_TIME.value
         if traces := getattr(ours, "traces_", None):
             found["seconds"] -= ours.tracing_seconds_
-            found["solver_seconds"] = sum(trace[-1, 2] for trace in traces if len(trace))
+            found["solver_seconds"] = sum(
+                TraceColumns.of(trace).seconds[-1] for trace in traces if len(trace)
+            )
             found |= {
                 "trace": traces[0] if traced else None,
                 "alpha": ours.alpha_ if job.fold == 0 else None,

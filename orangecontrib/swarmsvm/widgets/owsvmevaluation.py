@@ -1,3 +1,4 @@
+import html
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -16,6 +17,7 @@ from orangewidget.utils.signals import MultiInput
 
 from ..base.jobs import cluster
 from ..base.settings import Spec, specs
+from ..checks import AUTO
 from ..estimators.options import OPTIONS
 from ..evaluation import Comparison, Dataset, Protocol, Run, compare
 from ..evaluation.experiment import CLASS_MEASURES, REGRESSION_MEASURES
@@ -27,7 +29,8 @@ from .common.base import SwarmWidget
 from .common.cluster import cluster_button, scheduler_address
 from .common.icons import icon
 from .common.plots import Grid, Plot
-from .views.comparison import TRACE_COLUMNS, VIEWS, WEIGHTS, View
+from .common.structure import LABELS, StructureForm, choice_text
+from .views.comparison import AXES, VIEWS, WEIGHTS, View
 
 EXPERIMENT = {
     **specs(Protocol),
@@ -37,11 +40,19 @@ VIEW_OPTIONS = {
     "view": Spec(
         "scores", "View", "What to show.", choices={key: view[0] for key, view in VIEWS.items()}
     ),
+    "rank_by": Spec(
+        "quality",
+        "Rank by",
+        "Bello's H is for comparing solvers: it mostly rewards finishing, and finishing fast.",
+        choices={"quality": "Quality of predictions", "h": "Bello's H"},
+    ),
     "measure": Spec(
-        "Error",
+        None,
         "Measure",
-        "One that doesn't suit the target is replaced by the error or RMSE.",
+        "Automatic is Auto-SVM's choice: accuracy, AUC if a class is rare, or RMSE. It also stands "
+        "in for a measure that doesn't suit the target.",
         choices={name: name for name in (*CLASS_MEASURES, *REGRESSION_MEASURES, "Time")},
+        blank="Automatic",
     ),
     "test": Spec(
         "corrected",
@@ -53,7 +64,7 @@ VIEW_OPTIONS = {
         "seconds",
         "Against",
         "The horizontal axis.",
-        choices={k: k.capitalize() for k in TRACE_COLUMNS},
+        choices={k: k.capitalize() for k in AXES},
     ),
     "curve": Spec(
         "gap",
@@ -99,6 +110,8 @@ class OWSVMEvaluation(SwarmWidget):
     graph_name = "picture"
 
     chosen_data = Setting(0, schema_only=True)
+    groups = Setting(AUTO, schema_only=True)
+    time = Setting(AUTO, schema_only=True)
 
     class Inputs:
         data = MultiInput("Data", Table, default=True, filter_none=True)
@@ -123,14 +136,15 @@ class OWSVMEvaluation(SwarmWidget):
         self.test_data: Table | None = None
         self.comparison: Comparison | None = None
         self._runs: list[Run] = []  # the worker appends to it
-        self._made: dict[
-            Any, tuple[Any, Any]
-        ] = {}  # data sets and contenders, by what they came from
+        # Data sets and contenders, by what they came from.
+        self._made: dict[Any, tuple[Any, Any]] = {}
         self._refresher = QTimer(self, interval=1000, timeout=self._show_runs)
 
-        self.form = self.add_form(
-            gui.vBox(self.controlArea, "Experiment"), EXPERIMENT, self._start_afresh
-        )
+        box = gui.vBox(self.controlArea, "Experiment")
+        self.structure = StructureForm()
+        self.structure.edited.connect(self._choose_column)
+        self.form = self.add_form(box, EXPERIMENT, self._start_afresh)
+        box.layout().addWidget(self.structure)
         box = gui.vBox(self.controlArea, "Show")
         box.setMinimumWidth(20 * self.fontMetrics().height())  # room for every view's settings
         self.data_box = QComboBox(
@@ -167,6 +181,10 @@ class OWSVMEvaluation(SwarmWidget):
         self._runs = []
         self._start()
 
+    def _choose_column(self, name: str, choice: str | None) -> None:
+        setattr(self, name, choice)
+        self._start_afresh()
+
     def _gather(self) -> tuple[list[Dataset], list[Any], list[str]]:
         """The same inputs give the same objects as last time, so that their runs are kept."""
         earlier, self._made, problems = self._made, {}, []
@@ -181,9 +199,8 @@ class OWSVMEvaluation(SwarmWidget):
             get_unique_names_duplicates([t.name for t in self.tables]), self.tables, strict=True
         ):
             try:
-                datasets.append(
-                    made(name, (table, test), partial(contenders.dataset_of, name, table, test))
-                )
+                make = partial(contenders.dataset_of, name, table, test, self.groups, self.time)
+                datasets.append(made(repr((name, self.groups, self.time)), (table, test), make))
             except ValueError as error:
                 problems.append(str(error))
         entries: list[tuple[str, Learner, Kernel | None]] = []
@@ -209,6 +226,8 @@ class OWSVMEvaluation(SwarmWidget):
             self.sampling, ["folds", "train_percent", "repeats"]
         )
         self.form.hide_rows(hidden)
+        self.structure.offer([table.domain for table in self.tables], self.groups, self.time)
+        self.structure.setEnabled(self.sampling != "test")
         self.reset("Connect Data and at least one Learner.")
         datasets, rivals, problems = self._gather()
         self.data_box.clear()
@@ -221,11 +240,7 @@ class OWSVMEvaluation(SwarmWidget):
             return self.refuse(problems[0])
         if self.sampling == "test" and self.test_data is None and datasets:
             return self.refuse("Connect Test Data, or choose another sampling.")
-        unused = self.test_data is not None and self.sampling != "test"
-        self.tell(
-            ["Test Data is not used until you choose it under Sampling."] * unused,
-            "\n".join(problems),
-        )
+        self.tell(self._notes([]), "\n".join(problems))
         if not (datasets and rivals):
             return None
         try:
@@ -245,6 +260,12 @@ class OWSVMEvaluation(SwarmWidget):
         self.sentence.setText("Running…")
         self.run(work)
         return self._refresher.start()
+
+    def _notes(self, datasets: list[Dataset]) -> list[str]:
+        notes = [note for data in datasets for note in data.notes]
+        if self.test_data is not None and self.sampling != "test":
+            notes.append("Test Data is not used until you choose it under Sampling.")
+        return notes
 
     def _show_runs(self) -> None:
         if self.comparison is not None and len(self._runs) != len(self.comparison.runs):
@@ -269,6 +290,8 @@ class OWSVMEvaluation(SwarmWidget):
         self.comparison, runs, summary = result
         if caution := self.comparison.caution():
             self.Warning.caution(caution)
+        if notes := self._notes(self.comparison.datasets):
+            self.Information.notes("\n".join(notes))
         self.Outputs.runs.send(runs)
         self.Outputs.summary.send(summary)
         self._choose_data(self.data_box.currentIndex())
@@ -283,7 +306,10 @@ class OWSVMEvaluation(SwarmWidget):
 
     def _draw(self) -> None:
         _, draw, settings = VIEWS.get(self.view, VIEWS["scores"])
-        self.view_form.hide_rows(VIEW_OPTIONS.keys() - {"view", *settings})
+        hidden = VIEW_OPTIONS.keys() - {"view", *settings}
+        if self.view == "ranking":
+            hidden |= {"measure"} if self.rank_by == "h" else set(WEIGHTS)
+        self.view_form.hide_rows(hidden)
         self.plot.begin("", "")
         self.grid.fill([], [])
         if (found := self.comparison) is not None and found.runs:
@@ -312,8 +338,11 @@ class OWSVMEvaluation(SwarmWidget):
     def send_report(self) -> None:
         """The view that is showing; report again for another."""
         self.report_options(name for name in EXPERIMENT if name not in self.form.irrelevant)
+        self.report_text("", {LABELS[name]: choice_text(getattr(self, name)) for name in LABELS})
         self._draw()
         self.report_sentence(VIEWS[self.view][0])
+        for note in self._notes(self.comparison.datasets if self.comparison else []):
+            self.report_paragraph("", html.escape(note))
         if self.plot.plotItem.items:
             self.report_plot("", self.plot)
         self.grid.report_to(self)
