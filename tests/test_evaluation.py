@@ -34,7 +34,9 @@ def test_scores_equal_test_and_scores(name):
             "Accuracy": orange.CA,
             "AUC": orange.AUC,
             "MCC": orange.MatthewsCorrCoefficient,
-            "F1": lambda r: orange.F1(r, average="macro") if name == "iris" else orange.F1(r, 1),
+            "F1": lambda r: (
+                orange.F1(r, average="macro") if name == "iris" else orange.F1(r, target=1)
+            ),
         }
     for measure, scorer in scorers.items():
         np.testing.assert_allclose(

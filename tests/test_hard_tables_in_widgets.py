@@ -33,7 +33,10 @@ def awkward_tables():
 @pytest.mark.parametrize("kind", awkward_tables())
 @pytest.mark.filterwarnings("ignore:The least populated class")
 def test_evaluation_predicts_as_test_and_score_does(widget, kind):
-    data, evaluation = awkward_tables()[kind], widget("SVM Evaluation", folds=3)
+    data = awkward_tables()[kind]
+    # Left to itself, it would hold equal rows out together, which Test and Score doesn't.
+    groups = None if kind == "opposite duplicates" else "auto"
+    evaluation = widget("SVM Evaluation", folds=3, groups=groups)
     learners = [
         SVMLearner(),
         SVMLearner(kernel="linear", scaling="none"),

@@ -21,6 +21,13 @@ def quantiles(columns: np.ndarray, weights: np.ndarray, share: float) -> np.ndar
     return columns[order[ranks, places], places]
 
 
+def weighted_quantiles(values: np.ndarray, weights: np.ndarray, shares: list[float]) -> np.ndarray:
+    """`quantiles`, for one column and many shares."""
+    order = np.argsort(values)
+    mass = np.cumsum(weights[order])
+    return values[order[np.searchsorted(mass, (np.array(shares) - 1e-10) * mass[-1])]]
+
+
 class Bulk(NamedTuple):
     """For each column, where its ordinary values are."""
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from ..base.arrays import Array, Matrix, column_moments, dense, spaced, weighted_quantiles
+from ..base.arrays import Array, Matrix, column_moments, dense, spaced
 from ..base.monitor import checkpoint
 from ..base.storage import stored
+from ..base.tails import weighted_quantiles
 from ..checks.columns import Kind, feature_column
 from ..checks.probe import targets_of
 from ..encoding import Encoding

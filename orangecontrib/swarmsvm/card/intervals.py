@@ -9,9 +9,10 @@ from typing import Self
 
 import numpy as np
 
-from ..base.arrays import Array, Matrix, dense, weighted_quantiles
+from ..base.arrays import Array, Matrix, dense
 from ..base.settings import Spec
 from ..base.storage import stored
+from ..base.tails import weighted_quantiles
 
 COVERAGE = Spec(0.9, "Coverage", "The share of new rows that their intervals hold.", 0.01, 0.9999)
 KNOTS = 0.02, 0.25, 0.5, 0.75, 0.98  # quantiles of each input, between which its effect is straight

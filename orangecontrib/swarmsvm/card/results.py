@@ -6,8 +6,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..base.arrays import Array, weighted_quantiles
+from ..base.arrays import Array
 from ..base.storage import stored
+from ..base.tails import weighted_quantiles
 from ..estimators.scores import SCORES, Predictions
 
 CALIBRATION_BINS = 10

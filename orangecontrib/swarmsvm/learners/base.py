@@ -7,13 +7,15 @@ from typing import Any, Self
 
 import numpy as np
 from Orange.base import Learner
-from Orange.data import Domain, Instance, Table
+from Orange.data import Domain, Instance, Table, Variable
+from Orange.preprocess.score import LearnerScorer
 
 from ..base import monitor
 from ..base.arrays import Array
 from ..estimators.fit import Fit
 from ..estimators.options import OPTIONS
 from .conversion import DataWarning
+from .importance import refit_importances
 from .model import SVMModel
 from .notes import numbers_read_as_text
 from .prepared import Prepared, require_target, target_problem
@@ -30,9 +32,10 @@ class Trained:
     fit: Fit | None = None  # of a single SVM; a search has its own results
 
 
-class BaseLearner(Learner):
+class BaseLearner(Learner, LearnerScorer):
     __returns__ = SVMModel
     supports_weights = True
+    feature_type = class_type = Variable  # what it can score, for the Rank widget
     name: str
 
     def __init__(self, preprocessors: Any, **params: Any) -> None:
@@ -106,6 +109,16 @@ class BaseLearner(Learner):
             replace(watcher, on_progress=progress_callback or watcher.on_progress)
         ):
             return self.train(data).model
+
+    def _importances(self, data: Table) -> tuple[dict[str, float], Domain]:
+        prepared = self.prepare(data)
+        units = self._target_units(prepared)
+        return refit_importances(self._estimator(prepared), prepared, units), prepared.domain
+
+    def score(self, data: Table) -> tuple[Array, tuple[Variable, ...]]:
+        """For the Rank widget: how much a model loses on held-out rows without each feature."""
+        importances, domain = self._importances(data)
+        return np.array([importances[a.name] for a in domain.attributes]), domain.attributes
 
     def fit_storage(self, data: Table) -> SVMModel:
         return self.train(data).model

@@ -9,13 +9,19 @@ from Orange.widgets.widget import Output
 from ..base.arrays import spaced
 from ..base.settings import specs
 from ..evaluation.datasets import OWN_SETTINGS, SHAPES, Synthetic
+from ..presenters import practice
 from ..presenters.reviews import reviews_table
 from .common.base import SwarmWidget
 from .common.icons import icon
 from .common.plots import Grid, Plot
 
 # Tables like those that people bring, each made from a number of rows and a seed.
-EVERYDAY = {"reviews": ("Product reviews (text)", reviews_table)}
+EVERYDAY = {
+    "churn": ("Customer churn", practice.churn_table),
+    "visits": ("Patient visits", practice.visits_table),
+    "prices": ("House prices", practice.prices_table),
+    "reviews": ("Product reviews (text)", reviews_table),
+}
 PROBLEMS = SHAPES | {name: title for name, (title, _) in EVERYDAY.items()}
 LISTED_ROWS = 50
 
