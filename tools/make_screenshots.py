@@ -39,7 +39,7 @@ def find_control(window: Any, words: str) -> tuple[int, int]:
         if isinstance(part, QLabel | QAbstractButton):
             texts.append(part.text().replace("&", ""))
         elif isinstance(part, QGroupBox):
-            texts.append(part.title())
+            texts.append(part.title().strip())
         elif isinstance(part, QTabBar):
             for tab in range(part.count()):
                 if part.tabText(tab) == words:
@@ -138,11 +138,11 @@ def manual_workflow(folder: Path) -> canvas.Workflow:
         s.node("File", 0, row, title, recent_paths=[RecentPath(str(folder / file), None, None)])
         for row, title, file in ((0, "Known rows", "known.csv"), (1.1, "New rows", "new.csv"))
     )
-    auto, predictions = s.node("Auto-SVM", 1.2, 0), s.node("Predictions", 2.6, 0.6)
+    auto, predictions = s.node("Auto-SVM", 1.2, 0), s.node("Predictions", 2.5, 0.6)
     s.link(known, auto)
     s.link(auto, predictions, "Model", "Predictors")
     s.link(new, predictions)
-    s.link(predictions, s.node("Save Data", 4, 0.6), "Predictions", "Data")
+    s.link(predictions, s.node("Save Data", 4, 0.6), "Selected Predictions", "Data")
     s.save(folder / "manual.ows")
 
     workflow = canvas.Workflow(folder / "manual.ows")

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import canvas
 
 # On a laptop of 1366 × 768, Orange opens with about 610 × 490 pixels of canvas. This grid fits.
-LEFT, TOP, ACROSS, DOWN = 65, 170, 118, 85
+LEFT, TOP, ACROSS, DOWN = 65, 165, 118, 80
 LAST_COLUMN, LAST_ROW = 4, 3
 NOTES_BOX = (4, 0, 595, 125)
 LETTERS_A_LINE, MOST_LINES = 88, 8

@@ -112,13 +112,13 @@ def regression() -> Sheet:
     s = Sheet(
         "SVM Regression", "Every trainer also predicts numbers. Errors inside the ε-tube are free."
     )
-    data = s.file("housing", 0, 1.1)
-    fast = s.node("Fast SVM", 1.9, 1.1, epsilon=0.3)
-    auto = s.node("Auto-SVM", 1.9, 3, effort="quick")
+    data = s.file("housing", 0, 1.3)
+    fast = s.node("Fast SVM", 2.2, 1.15, epsilon=0.3)
+    auto = s.node("Auto-SVM", 1.6, 3, effort="quick")
     explorer = s.node("SVM Explorer", 3.7, 0, features=["LSTAT", "RM"])
     s.link(data, explorer)
     s.link(fast, explorer, "Learner")
-    s.score(data, [fast, auto], 3.7, 2.4, confusion=False)
+    s.score(data, [fast, auto], 3.7, 2.8, confusion=False)
     s.notes(
         "The target, MEDV, is a district's typical house price.",
         "SVM Explorer draws the fit on one feature. Only points on or outside the tube are "

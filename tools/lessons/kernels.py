@@ -38,14 +38,14 @@ def your_own_distances() -> Sheet:
     s = Sheet(
         "Training from a Distance Matrix", "An SVM that sees only the distances between rows."
     )
-    data = s.file("zoo", 0, 0)
-    distances = s.node("Distances", 0.5, 1.7, metric_id=6, __version__=4)
-    builder = s.node("Kernel Builder", 1.4, 0.3)
-    fast = s.node("Fast SVM", 2.1, 1.7)
+    data = s.file("zoo", 0, 0.3)
+    distances = s.node("Distances", 0.9, 0.3, metric_id=6, __version__=4)
+    builder = s.node("Kernel Builder", 2, 0.3)
+    fast = s.node("Fast SVM", 2.9, 1.8)
     s.link(data, distances)
     s.link(distances, builder, "Distances")
     s.link(builder, fast, "Kernel")
-    s.score(builder, [fast], 2.8, 0.3)
+    s.score(builder, [fast], 3.9, 0.3, confusion=False)
     s.notes(
         "Distances compares the animals. For a matrix of your own, use Distance File "
         "instead; its row labels become the classes.",

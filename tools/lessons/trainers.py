@@ -7,14 +7,14 @@ from sheet import Sheet
 from . import lesson
 
 # Around SVM Evaluation at the top right, so that no link crosses a node.
-ARC = [(0, 1), (0.2, 2), (0.7, 3), (1.9, 3), (3, 3), (4, 2.9)]
+ARC = [(0, 1), (0.2, 2), (0.6, 2.95), (1.75, 2.95), (2.8, 2.8), (3.6, 2.4)]
 
 
 def _comparison(
     sheet: Sheet, data: list[str], trainers: list[tuple[str, str, dict[str, Any]]], **settings: Any
 ) -> None:
     """Each trainer is a widget's name, a title and its settings."""
-    evaluation = sheet.node("SVM Evaluation", 3.9, 0.8, **settings)
+    evaluation = sheet.node("SVM Evaluation", 4, 0.7, **settings)
     sheet.link(data, evaluation)
     for place, (widget, title, own) in zip(ARC, trainers, strict=False):
         sheet.link(sheet.node(widget, *place, title, **own), evaluation, "Learner", "Learners")
@@ -57,9 +57,10 @@ def solver_race() -> Sheet:
         "Filter SQP",
     )
     trainers = [(f"{name} SVM", name, {}) for name in names]
+    size = {"rows": 2400, "noise": 5}  # large enough to time, and with errors to compare
     data = [
-        s.node("SVM Datasets", column, 0, shape.capitalize(), shape=shape, rows=1500, noise=5)
-        for column, shape in ((0.4, "threenorm"), (2.2, "checkerboard"))
+        s.node("SVM Datasets", 0.4, 0.1, "Threenorm", shape="threenorm", features=20, **size),
+        s.node("SVM Datasets", 2.9, 0, "Checkerboard", shape="checkerboard", **size),
     ]
     _comparison(s, data, trainers, view="profiles", folds=3)
     s.notes(
