@@ -61,7 +61,7 @@ def kernel_trick() -> Sheet:
         "The two classes wind around each other, and a few points have the wrong label.",
         "Open Explore Linear: a straight boundary gets many points wrong, whatever C is.",
         "Open Explore RBF and drag the kernel's slider. At the far left it acts like a line. "
-        "At γ = 200 it draws islands around single points, the mislabelled ones too.",
+        "Near γ = 200 it draws islands around single points, the mislabelled ones too.",
     )
     return s
 

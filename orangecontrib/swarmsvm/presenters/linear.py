@@ -26,7 +26,11 @@ class LinearModel:
     def of(cls, trained: Trained) -> Self | None:
         """None unless the model is linear in the features."""
         model, expansion = trained.model, trained.model.predictor.members[0]
-        if expansion.kernel is None or not expansion.is_linear or expansion.kernel.views[0].knots:
+        if (
+            expansion.kernel is None
+            or not expansion.is_linear
+            or not expansion.kernel.views[0].is_affine
+        ):
             return None
         weights, intercepts = expansion.linear_form()
         shift, scale = model.target_units

@@ -109,5 +109,6 @@ def scene_of_model(model: SVMModel, plane: Plane) -> Scene:
             f"A slice of the connected model, with {counted(others, 'other feature')} held at "
             "typical values. A point's mark comes from all its features, so it may seem misplaced."
         )
+    caption = " ".join([caption, *model.notes_on(plane.data)])
     alpha = _alpha_of(model, plane)
     return Scene(model, plane, caption, alpha, _tube_width(model, plane, alpha))
