@@ -1,14 +1,18 @@
 import pickle
+import subprocess
+import sys
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
+import sklearn
 from helpers import blobs, wave
 from sklearn import svm
 from sklearn.datasets import make_classification
-from sklearn.exceptions import ConvergenceWarning
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.metrics import log_loss
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV, cross_val_score
@@ -16,11 +20,22 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from orangecontrib.swarmsvm import SVC, SVR, AutoSVC, AutoSVR, kernels
+from orangecontrib import swarmsvm
+from orangecontrib.swarmsvm import SVC, SVR, AutoSVC, AutoSVR, NuSVC, NuSVR, OneClassSVM, kernels
 
 
 @parametrize_with_checks(
-    [SVC(), SVR(), SVC(kernel="linear"), AutoSVC(evaluations=6), AutoSVR(evaluations=12)]
+    [
+        SVC(),
+        SVR(),
+        SVC(kernel="linear"),
+        NuSVC(nu=0.2),
+        NuSVR(),
+        OneClassSVM(),
+        SVR(loss="squared"),
+        AutoSVC(evaluations=6),
+        AutoSVR(evaluations=12),
+    ]
 )
 def test_scikit_learns_checks(estimator, check):
     with warnings.catch_warnings():
@@ -143,3 +158,52 @@ def test_a_fitted_estimator_pickles():
 def test_bad_settings_are_named(bad):
     with pytest.raises(ValueError, match=next(iter(bad))):
         SVC(**bad).fit(*blobs())
+
+
+@pytest.mark.parametrize("name", ["SVC", "SVR", "NuSVC", "NuSVR", "OneClassSVM"])
+def test_scikit_learns_own_settings_can_be_passed_on(name):
+    X, y = blobs(200, classes=4)
+    theirs = getattr(svm, name)(tol=1e-6).fit(X, y)
+    ours = getattr(swarmsvm, name)(**theirs.get_params()).fit(X, y)
+    new = 3 * np.random.default_rng(0).normal(size=(2000, 4))  # far enough out for tied votes
+    assert np.isclose(ours.predict(new), theirs.predict(new), atol=1e-3).mean() > 0.999
+    assert not hasattr(ours, "predict_proba")
+
+
+def test_a_failed_fit_is_not_fitted():
+    X, y = blobs()
+    model = SVC().fit(X, y)
+    with pytest.raises(ValueError, match="one class"):
+        model.fit(X, 0 * y)
+    with pytest.raises(NotFittedError):
+        model.predict(X)
+
+
+def test_a_kernel_function_gets_rows_of_any_kind_as_they_are():
+    X, y = blobs()
+    frame = pd.DataFrame(X, columns=list("abcd"))
+    wanted = SVC(kernel="linear", tol=1e-8).fit(X[:, :1], y).decision_function(X[:9, :1])
+    for rows, kernel in (
+        (frame, lambda a, b: np.outer(a["a"], b["a"])),
+        (list(map(str, X[:, 0])), lambda a, b: np.outer(np.array(a, float), np.array(b, float))),
+    ):
+        found = SVC(kernel=kernel, tol=1e-8).fit(rows, y).decision_function(rows[:9])
+        np.testing.assert_allclose(found, wanted, atol=1e-5)
+
+
+# Each is explained in docs/python.md.
+KNOWN_DIFFERENCES = (
+    "mask_all_samples", "leave_just_one_label", "nonfinite_params", "convergence_warnings",
+    "test_timeout", "bad_input", "sparse_precomputed", "invalid_break_ties", "futurewarning",
+    "probB_deprecated", "tweak_params", "internal_representation", "svr_errors", "tie_breaking",
+    "test_precomputed", "equal_coeffs",
+)  # fmt: skip
+
+
+@pytest.mark.skipif(not sklearn.__version__.startswith("1.9."), reason="its tests change")
+def test_scikit_learns_own_tests_pass_but_for_the_known_differences():
+    tool, others = Path(__file__).parents[1] / "tools/stand_in.py", " or ".join(KNOWN_DIFFERENCES)
+    run = subprocess.run(
+        [sys.executable, tool, "-k", f"not ({others})"], capture_output=True, text=True
+    )
+    assert run.returncode == 0, run.stdout[-3000:]

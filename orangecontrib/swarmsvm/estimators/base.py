@@ -1,4 +1,4 @@
-"""What all four estimators share: input checks, nested settings and prediction."""
+"""What all estimators share: input checks, nested settings and prediction."""
 
 import math
 import time
@@ -72,7 +72,12 @@ class Estimator(BaseEstimator):
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "machine_" in state:
             state["predictor_"] = state.pop("machine_")
+            if "break_ties" in state:  # it had no effect in those releases
+                state["break_ties"] = None
         super().__setstate__(state)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "predictor_" in vars(self)
 
     def set_params(self, **params: Any) -> Self:
         """Kernels and solvers are immutable, so a nested setting makes a new one."""
@@ -102,6 +107,8 @@ class Estimator(BaseEstimator):
         return time.monotonic() + (self._option("time_limit") or math.inf)
 
     def _checked_input(self, X: Any, y: Any) -> tuple[Matrix, Array]:
+        """The start of a fit. If the rest fails, no earlier model is left beside new classes."""
+        self.__dict__.pop("predictor_", None)
         if _is_clean(X, 2) and _is_clean(y, 1) and len(X) == len(y):
             self.n_features_in_ = X.shape[1]
             self.__dict__.pop("feature_names_in_", None)
@@ -165,9 +172,12 @@ class Estimator(BaseEstimator):
 
         return kernel.map(locate) if places else kernel
 
-    def _new_rows(self, X: Any) -> Matrix:
+    def _require_fitted(self) -> None:
         if "predictor_" not in vars(self):
-            sklearn_validation.check_is_fitted(self, "predictor_")
+            sklearn_validation.check_is_fitted(self)
+
+    def _new_rows(self, X: Any) -> Matrix:
+        self._require_fitted()
         unnamed = "feature_names_in_" not in vars(self)
         if unnamed and _is_clean(X, 2) and X.shape[1] == self.n_features_in_:
             return X

@@ -71,3 +71,26 @@ OPTIONS = {
     ),
     "random_state": SEED,
 }
+
+NU = Spec(
+    0.5,
+    "Share ν",
+    "At most this share of the rows may be errors, and at least this share are support vectors. "
+    "Lower fits the training rows more closely.",
+    1e-12,
+    1,
+)
+CLASS_LOSS = Spec(
+    "hinge",
+    "Loss",
+    "The hinge gives the usual SVM. Squared gives the least-squares SVM, which uses every row.",
+    choices={"hinge": "Hinge", "squared": "Squared"},
+    advanced=True,
+)
+NUMBER_LOSS = Spec(
+    "epsilon",
+    "Loss",
+    "With ε, small errors are free. Squared gives the least-squares SVM, which uses every row.",
+    choices={"epsilon": "ε-insensitive", "squared": "Squared"},
+    advanced=True,
+)

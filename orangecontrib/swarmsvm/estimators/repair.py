@@ -9,7 +9,7 @@ from ..base.arrays import Array
 from ..base.threads import each
 from ..gram.matrix import Gram
 from ..gram.spectrum import Spectrum, is_semidefinite
-from ..solvers import Decomposition
+from ..solvers import Decomposition, Form
 from .folds import Fold
 from .recipe import Recipe
 from .subproblem import fit_subproblem
@@ -34,7 +34,8 @@ def choose_repair(gram: Gram, data: TrainingSet, recipe: Recipe) -> tuple[str | 
 def _best_repair(gram: Gram, data: TrainingSet, recipe: Recipe) -> str:
     repairs = ["clip", "flip"]
     if len(data) <= limits.FULL_SPECTRUM_ROWS:  # else a sample says little about these two
-        repairs += ["shift"] if recipe.solver.needs_convexity else ["shift", "as-is"]
+        needs_convexity = recipe.solver.needs_convexity or data.task.form is Form.LEAST_SQUARES
+        repairs += ["shift"] if needs_convexity else ["shift", "as-is"]
     if len(data) < FEWEST_ROWS:
         return repairs[0]
     rows = data.sample(TRIAL_ROWS)

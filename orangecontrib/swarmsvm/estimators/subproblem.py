@@ -1,14 +1,14 @@
 """Solving one dual problem, and solving it again without each fold's held-out rows."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ..base import monitor
 from ..base.arrays import Array
-from ..gram.matrix import Gram
 from ..gram.spectrum import RepairedGram
-from ..solvers import Decomposition, DualProblem, Solution, Status, solve
+from ..solvers import Decomposition, DualProblem, Solution, Status, margin, solve
 from ..solvers.population import PopulationSolver
 from .folds import Fold
 from .recipe import Recipe
@@ -34,6 +34,7 @@ class SubproblemFit(NamedTuple):
     final: Point
     frames: list[Point]  # each iterate, in a replay
     held_out: list[Array]  # for each fold, the decisions on the subproblem's held-out rows
+    nu_raised: bool = False  # ν left no margin, so the thinnest one took its place
 
 
 def _without(
@@ -55,7 +56,9 @@ def _decisions(problem: DualProblem, solution: Solution, rows: int) -> Array:
     return (solution.gradient(solution.beta) - problem.linear)[:rows] + solution.certificate.bias
 
 
-def _require_model(solution: Solution, recipe: Recipe) -> None:
+def _solved(problem: DualProblem, recipe: Recipe, tol: float) -> Solution:
+    """A solution that a model can be made from, or an error that says why there is none."""
+    solution = solve(problem, recipe.solver, tol, seed=recipe.seed, deadline=recipe.deadline)
     if solution.status is Status.CANCELLED:
         raise monitor.Cancelled("Stopped before it finished.")
     if solution.status is Status.FAILED:
@@ -63,6 +66,7 @@ def _require_model(solution: Solution, recipe: Recipe) -> None:
             f"{recipe.solver.title} broke down: the problem is too ill-conditioned or overflows. "
             "Scale the features, or lower C, γ or the degree."
         )
+    return solution
 
 
 def fit_subproblem(
@@ -77,8 +81,17 @@ def fit_subproblem(
     rows, targets = subproblem
     problem = task.dual(repaired.gram, targets, costs[rows], repaired.convex)
     tol = task.tolerance(recipe.tol, targets)
-    solution = solve(problem, recipe.solver, tol, seed=recipe.seed, deadline=recipe.deadline)
-    _require_model(solution, recipe)
+    solution = _solved(problem, recipe, tol)
+    alpha_unit, nu_raised = 1.0, False
+    if problem.has_free_margin:  # from here on, it is the C-SVM with the same solution
+        alpha_unit = solution.certificate.margin
+        if not margin.has_margin(problem, solution, tol):
+            alpha_unit, nu_raised = margin.thinnest_margin(problem), solution.status.solved
+        problem = margin.with_margin(problem, alpha_unit)
+        if nu_raised:
+            solution = _solved(problem, recipe, tol)
+        else:
+            solution = margin.divided(solution, alpha_unit, problem)
 
     held_out = []
     own = _decisions(problem, solution, len(rows)) if folds else np.zeros(0)
@@ -94,12 +107,13 @@ def fit_subproblem(
             # which would drown the decisions. So each refit is put level with the full model.
             decisions += np.average(own - decisions, weights=fold.trained * costs[rows])
         held_out.append(decisions[fold.held > 0])
-    solution.gradient.gram = Gram()  # lets go of a matrix or cache before the next one is made
+    # Lets go of a matrix or cache before the next one is made.
+    solution = replace(solution, gradient=solution.gradient.detached())
 
     def point(beta: Array, bias: float, weights: Array | None) -> Point:
         beta = problem.by_row(beta)
-        return Point(np.abs(beta), repaired.coefficients(beta), bias, weights)
+        return Point(alpha_unit * np.abs(beta), repaired.coefficients(beta), bias, weights)
 
     final = point(solution.beta, solution.certificate.bias, solution.weights)
     frames = [point(*iterate) for iterate in solution.iterates]
-    return SubproblemFit(subproblem, solution, final, frames, held_out)
+    return SubproblemFit(subproblem, solution, final, frames, held_out, nu_raised)

@@ -1,7 +1,7 @@
 """How a fit ended, in figures and in plain words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..base.storage import stored
 from ..solvers import Solution, Status
@@ -9,6 +9,7 @@ from ..solvers import Solution, Status
 _OPENINGS = {
     Status.OPTIMAL: "Optimal",
     Status.LOCAL_OPTIMUM: "Local optimum (the kernel is indefinite)",
+    Status.OWN_STOP: "Met the thesis's own stopping rule",
     Status.STALLED: "Stalled short of the optimum",
     Status.OUT_OF_ITERATIONS: "Stopped at the iteration limit",
     Status.OUT_OF_TIME: "Stopped at the time limit",
@@ -23,6 +24,10 @@ _REPAIRED = {
 IN_PRIMAL = (
     "The features or C are too large for this trainer's usual method, so Newton's method on the "
     "weights took its place."
+)
+NU_RAISED = (
+    "The classes overlap too much for so small a ν, so about the least ν that leaves a margin took "
+    "its place. A larger ν will probably predict better."
 )
 
 
@@ -46,11 +51,18 @@ class FitSummary:
     in_primal: bool = False  # a linear problem too ill-conditioned for the chosen solver
     sample: int = 0  # the number of rows, if only a sample was trained on
     is_checked: bool = False  # held-out rows chose between a sample and a low rank
+    nu_raised: bool = False  # ν was too small to leave a margin
+    ridge: float = 0.0  # what a published method added to the kernel's diagonal
+    gains: dict[str, float] = field(default_factory=dict)  # dual value, by each part of a swarm
 
     @classmethod
     def of(cls, solutions: Sequence[Solution], **facts: object) -> "FitSummary":
         certificates = [solution.certificate for solution in solutions]
         dual, gap = sum(c.dual for c in certificates), sum(c.gap for c in certificates)
+        gains: dict[str, float] = {}
+        for solution in solutions:
+            for part, gain in (solution.gains or {}).items():
+                gains[part] = gains.get(part, 0.0) + gain
         return cls(
             max((solution.status for solution in solutions), key=list(Status).index).value,
             sum(solution.iterations for solution in solutions),
@@ -58,6 +70,8 @@ class FitSummary:
             dual,
             gap / (max(abs(dual), abs(dual + gap)) or 1.0),
             max(c.violation for c in certificates),
+            ridge=max(solution.ridge for solution in solutions),
+            gains=gains,
             **facts,  # type: ignore[arg-type]
         )
 
@@ -91,6 +105,13 @@ class FitSummary:
             notes.append(f"The kernel is indefinite, so {_REPAIRED[self.repair]}{why}.")
         if self.in_primal:
             notes.append(IN_PRIMAL)
+        if self.ridge:
+            notes.append(
+                f"As in the thesis, {self.ridge:g} was added to the kernel's diagonal, which "
+                "changes the problem; the distance is to the optimum of the one that was asked."
+            )
+        if self.nu_raised:
+            notes.append(NU_RAISED)
         if self.rank:
             notes.append(f"The kernel is approximated with rank {self.rank}.")
         if self.sample:

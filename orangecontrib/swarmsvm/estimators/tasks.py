@@ -5,7 +5,7 @@ build a problem. To add a formulation, subclass the nearest task and give it ano
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,12 @@ class Subproblem(NamedTuple):
 @dataclass(frozen=True)
 class Task:
     """By default there is one subproblem, on all the rows, whose decision is the output."""
+
+    form: ClassVar[solvers.Form] = solvers.Form.ZERO_SUM  # of its duals
+    ignores_offsets: ClassVar[bool] = True  # whether a linear model is blind to the origin
+
+    def require_feasible(self, y: Array, importance: Array) -> None:
+        """Refuse settings that these rows, with these weights, can't meet."""
 
     def subproblems(self, y: Array) -> list[Subproblem]:
         """The dual problems to solve, in the order of the decisions' columns."""

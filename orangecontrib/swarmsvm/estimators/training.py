@@ -34,7 +34,8 @@ ILL_CONDITIONED = 1e4  # C times the largest kernel value, past which a failure 
 
 
 def require_fits(data: TrainingSet, solver: Solver) -> None:
-    """Refuse, before anything is allocated, rows that are too many for the solver."""
+    """Refuse, before anything is allocated, a task or a size that the solver can't take."""
+    solver.require_supports(data.task.form)
     solver.require_fits(*data.task.largest_subproblem(data.y))
 
 
@@ -54,7 +55,7 @@ def train(kernel: Kernel | Gram, data: TrainingSet, recipe: Recipe, is_psd: bool
     if isinstance(kernel, Gram):
         fitted, gram = None, kernel
     else:
-        centre = not recipe.solver.drops_bias
+        centre = data.task.ignores_offsets and not recipe.solver.drops_bias
         fitted, rows = FittedKernel.fit(kernel, data.X, data.weights, data.strata, centre)
         gram, is_psd = gram_of(fitted.program, rows), kernel.is_psd
     subproblems = data.task.subproblems(data.y)
@@ -116,6 +117,7 @@ def train(kernel: Kernel | Gram, data: TrainingSet, recipe: Recipe, is_psd: bool
         rank=rank,
         ill_conditioned=bool(gram.magnitude * recipe.C > ILL_CONDITIONED),
         in_primal=in_primal,
+        nu_raised=any(part.nu_raised for part in parts),
     )
     return Fit(predictor, summary, data, support, alpha, costs, parts, held_out)
 

@@ -3,17 +3,64 @@
 from typing import Any
 
 from ..base.arrays import target_units
-from ..estimators import SVC, SVR
-from ..estimators.svm import named_kernel
+from ..estimators import SVC, SVR, NuSVC, NuSVR
+from ..estimators.single import named_kernel
 from ..kernels import Kernel
 from .base import BaseLearner
 from .prepared import Prepared
 
 
-class SVMLearner(BaseLearner):
-    """Takes `SVC`'s and `SVR`'s arguments, and `scaling`: "standard", "range" or "none".
+class KernelLearner(BaseLearner):
+    """A learner whose kernel is an object, or a name with `gamma`, `degree` and `coef0`."""
 
-    `log2_C` and `log2_gamma` override C and γ; Parameter Fitter varies whole numbers only.
+    def kernel(self) -> Kernel:
+        """With γ = "scale", the width is left automatic."""
+        kernel, gamma = self.params["kernel"], self.params["gamma"]
+        if kernel == "precomputed" or (callable(kernel) and not isinstance(kernel, Kernel)):
+            raise ValueError(
+                "A learner's kernel is a name or is made from `kernels`; for your own matrix, use "
+                "learners.matrix_kernel."
+            )
+        if not isinstance(kernel, Kernel):
+            gamma = None if isinstance(gamma, str) else gamma
+            kernel = named_kernel(kernel, gamma, self.params["degree"], self.params["coef0"])
+        power = self.params.get("log2_gamma")
+        has_gamma = power is not None and hasattr(kernel, "gamma")
+        return kernel.replace(gamma=2.0**power) if has_gamma else kernel
+
+    def _kernel_for(self, prepared: Prepared) -> Kernel:
+        """The kernel on the encoded columns."""
+        params, kernel = self.params, self.kernel()
+        is_named = not isinstance(params["kernel"], Kernel) and params.get("log2_gamma") is None
+        if is_named and params["gamma"] == "auto" and hasattr(kernel, "gamma"):
+            kernel = kernel.replace(gamma=1 / prepared.X.shape[1])
+        return prepared.kernel(kernel)
+
+
+class SVMLearner(KernelLearner):
+    """An SVM for an Orange table with a class or a numeric target.
+
+    Parameters
+    ----------
+    nu : float, default=None
+        Train the ν-SVM: ν takes the place of C for classes, and of ε for numbers.
+    loss : None or "squared", default=None
+        "squared" is the least-squares SVM. None is the hinge or the ε-insensitive loss.
+    scaling : "standard", "range" or "none", default="standard"
+        Of the features. Unless it is "none", a numeric target is standardised too.
+    log2_C, log2_gamma : int, default=None
+        Override C and γ, for Parameter Fitter, which varies whole numbers only.
+    preprocessors : list, default=None
+        Orange's, applied first.
+    **others
+        As for `SVC` and `SVR`, except that `probability` is on.
+
+    Examples
+    --------
+    >>> from Orange.data import Table
+    >>> iris = Table("iris")
+    >>> SVMLearner(C=10)(iris)(iris[:2]).tolist()
+    [0.0, 0.0]
     """
 
     name = "svm"
@@ -24,14 +71,15 @@ class SVMLearner(BaseLearner):
         probability: bool = True, solver: Any = "decomposition", indefinite: str = "auto",
         max_iter: int = -1, rank: int | None = None, time_limit: float | None = None,
         random_state: Any = 0, scaling: str = "standard", log2_C: int | None = None,
-        log2_gamma: int | None = None, preprocessors: Any = None,
+        log2_gamma: int | None = None, nu: float | None = None, loss: str | None = None,
+        preprocessors: Any = None,
     ) -> None:  # fmt: skip
         super().__init__(
             preprocessors, C=C, kernel=kernel, gamma=gamma, degree=degree, coef0=coef0,
             epsilon=epsilon, tol=tol, class_weight=class_weight, probability=probability,
             solver=solver, indefinite=indefinite, max_iter=max_iter, rank=rank,
             time_limit=time_limit, random_state=random_state, scaling=scaling, log2_C=log2_C,
-            log2_gamma=log2_gamma,
+            log2_gamma=log2_gamma, nu=nu, loss=loss,
         )  # fmt: skip
 
     @property
@@ -46,20 +94,6 @@ class SVMLearner(BaseLearner):
             parameters.append(self.FittedParameter("log2_gamma", "log₂ γ", int, -14, 6))
         return parameters
 
-    def kernel(self) -> Kernel:
-        """With γ = "scale", the width is left automatic."""
-        kernel, gamma, power = (self.params[name] for name in ("kernel", "gamma", "log2_gamma"))
-        if kernel == "precomputed" or (callable(kernel) and not isinstance(kernel, Kernel)):
-            raise ValueError(
-                "A learner's kernel is a name or is made from `kernels`; for your own matrix, use "
-                "learners.matrix_kernel."
-            )
-        if not isinstance(kernel, Kernel):
-            gamma = None if isinstance(gamma, str) else gamma
-            kernel = named_kernel(kernel, gamma, self.params["degree"], self.params["coef0"])
-        has_gamma = power is not None and hasattr(kernel, "gamma")
-        return kernel.replace(gamma=2.0**power) if has_gamma else kernel
-
     def _target_units(self, prepared: Prepared) -> tuple[float, float]:
         """C and ε have sensible defaults only for a target of about unit size."""
         if prepared.domain.has_discrete_class or self.params["scaling"] == "none":
@@ -67,9 +101,14 @@ class SVMLearner(BaseLearner):
         return target_units(prepared.y, prepared.weights)
 
     def _estimator(self, prepared: Prepared) -> Any:
-        params, kernel = self.params, self.kernel()
-        is_named = not isinstance(params["kernel"], Kernel) and params["log2_gamma"] is None
-        if is_named and params["gamma"] == "auto" and hasattr(kernel, "gamma"):
-            kernel = kernel.replace(gamma=1 / prepared.X.shape[1])
-        kind = SVC if prepared.domain.has_discrete_class else SVR
-        return kind(**self._arguments(kind, prepared, C=self.cost, kernel=prepared.kernel(kernel)))
+        has_classes, loss = prepared.domain.has_discrete_class, self.params["loss"]
+        usual_loss = "hinge" if has_classes else "epsilon"
+        kind: type = SVC if has_classes else SVR
+        if self.params["nu"] is not None:
+            if loss not in (None, usual_loss):
+                raise ValueError(f"ν can't be combined with loss={loss!r}. Leave one of them out.")
+            kind = NuSVC if has_classes else NuSVR
+        kernel = self._kernel_for(prepared)
+        return kind(
+            **self._arguments(kind, prepared, C=self.cost, kernel=kernel, loss=loss or usual_loss)
+        )

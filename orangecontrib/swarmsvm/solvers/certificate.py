@@ -13,7 +13,7 @@ from .problem import DualProblem
 IMBALANCE = 1e-6  # of Σ|β|: how far a feasible point's sums may be from their totals
 WEIGHTS_APART = 1e-6  # of the objective: how far a linear model's weights may be from Fᵀβ
 SORTED_VARIABLES = 5000  # past this, the best bias of an unfinished point isn't worth a sort
-LEAST_MARGIN = 1e-6  # of the largest |K| times the largest bound; a thinner one counts as none
+THIN_MARGIN = 0.1  # of the usual one; for a thinner margin, the tolerance shrinks no further
 
 
 @stored("certificate")
@@ -40,15 +40,15 @@ class Certificate:
         return self.gap / (max(abs(self.dual), abs(self.dual + self.gap)) or 1.0)
 
 
-def least_margin(problem: DualProblem) -> float:
-    """The thinnest margin that ν classification tells from none."""
-    largest_bound = float((problem.upper - problem.lower).max())
-    return LEAST_MARGIN * (problem.gram.magnitude or 1.0) * largest_bound
+def margin_scale(problem: DualProblem) -> float:
+    """The margin at which ν classification is a C-SVM with about the usual C."""
+    usual_bound = float((problem.upper - problem.lower).mean())
+    return usual_bound * min(problem.gram.magnitude or 1.0, 1.0)
 
 
 def decision_unit(problem: DualProblem, margin: float) -> float:
     """The change of a gradient that moves the model's decision value by 1."""
-    return max(margin, least_margin(problem)) if problem.has_free_margin else 1.0
+    return max(margin, THIN_MARGIN * margin_scale(problem)) if problem.has_free_margin else 1.0
 
 
 def _best_multiplier(g: Array, lower: Array, upper: Array, total: float) -> float:

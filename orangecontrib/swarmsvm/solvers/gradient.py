@@ -43,6 +43,10 @@ class Gradient:
         twin._error_bounds = self._error_bounds
         return twin
 
+    def detached(self) -> "Gradient":
+        """A copy that holds no matrix, and so knows only its value at the present β."""
+        return Gradient(KernelOperator(), self.beta, self._value)
+
     def __call__(self, beta: Array, through: KernelOperator | None = None) -> Array:
         """The caller must not change the result."""
         changed = (beta != self.beta).nonzero()[0]

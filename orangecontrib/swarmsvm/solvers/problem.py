@@ -66,7 +66,7 @@ class DualProblem:
     @property
     def has_free_margin(self) -> bool:
         """Whether the margin is found with β, as in ν classification, and sets the model's unit."""
-        return len(self.totals) == 2 and not self.linear.any()
+        return len(self.totals) == 2 and not isinstance(self.gram, RepeatedGram)
 
     @property
     def least_squares_costs(self) -> Array:
