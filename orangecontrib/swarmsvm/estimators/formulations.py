@@ -27,8 +27,9 @@ class NuClassification(Classification):
     nu: float
     form: ClassVar[Form] = Form.TOTALS
 
-    def require_feasible(self, y: Array, importance: Array) -> None:
-        most = largest_nu(np.bincount(y, importance))
+    def require_feasible(self, y: Array, weights: Array, importance: Array) -> None:
+        # scikit-learn's ignores class weights, so they alone must not be what refuses a fit.
+        most = max(largest_nu(np.bincount(y, mass)) for mass in (weights, importance))
         if self.nu > most * (1 + 1e-12):
             unit = 10.0 ** (math.floor(math.log10(most)) - 2)
             rounded_down = math.floor(most / unit + 1e-9) * unit
@@ -39,7 +40,7 @@ class NuClassification(Classification):
             )
 
     def dual(self, gram: Gram, targets: Array, costs: Array, convex: bool) -> DualProblem:
-        # A fold or a sample may be a little less balanced than the whole.
+        # Class weights, a fold or a sample may leave less room than the rows have.
         nu = min(self.nu, largest_nu(np.bincount(targets > 0, costs)))
         return solvers.nu_classification(gram, targets > 0, costs, nu, convex)
 

@@ -81,8 +81,8 @@ class Expansion:
         """A linear model's weights, a row for each pair, and intercepts, in the input's units."""
         assert self.kernel is not None
         view, width = self.kernel.views[0], self.vectors.shape[1]
-        if view.knots is not None:
-            raise AttributeError("A model on ranks has no coefficients.")
+        if not view.is_affine:
+            raise AttributeError("A model on ranks or bent scales has no coefficients.")
         weights, is_sparse = self._linear_weights, self.kernel.sparse_columns[0]
         if is_sparse is not None:
             weights = weights[is_sparse.argsort(kind="stable").argsort()]

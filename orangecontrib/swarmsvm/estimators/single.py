@@ -156,7 +156,7 @@ class SingleSVM(Estimator):
             data = self._training_set(X, y, sample_weight)
             kernel = self._kernel(data)
         recipe = replace(self._recipe(), validate=validate)
-        data.task.require_feasible(data.y, recipe.importance(data))
+        data.task.require_feasible(data.y, data.weights, recipe.importance(data))
         fit = train(kernel, data, recipe)
         self._sparse = sp.issparse(X) and isinstance(kernel, Kernel)
         self.shape_fit_ = X.shape

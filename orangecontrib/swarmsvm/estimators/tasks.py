@@ -32,8 +32,8 @@ class Task:
     form: ClassVar[solvers.Form] = solvers.Form.ZERO_SUM  # of its duals
     ignores_offsets: ClassVar[bool] = True  # whether a linear model is blind to the origin
 
-    def require_feasible(self, y: Array, importance: Array) -> None:
-        """Refuse settings that these rows, with these weights, can't meet."""
+    def require_feasible(self, y: Array, weights: Array, importance: Array) -> None:
+        """Refuse settings that the rows can't meet. `importance` includes the class weights."""
 
     def subproblems(self, y: Array) -> list[Subproblem]:
         """The dual problems to solve, in the order of the decisions' columns."""

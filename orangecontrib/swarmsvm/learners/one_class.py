@@ -16,9 +16,9 @@ from .model import SVMModel
 from .prepared import Prepared
 from .svm import KernelLearner
 
-# Rows on the SVM's own boundary all have one score, so they can't be ranked. The SVM therefore gets
-# this many times the share that is wanted, and more until that share is clear of the boundary.
-WIDER = 2
+# A small ν draws its boundary through the outliers, where all rows have one score. With half of the
+# rows outside, the score ranks them well, and the boundary is then moved to the share asked for.
+LEAST_NU = 0.5
 
 
 @stored("orange/one-class-model")
@@ -28,6 +28,10 @@ class OneClassModel(SVMModel):
     def scores(self, data: Table) -> Array:
         """How unusual each row is. From 0 up it is an outlier."""
         return -self.predictor.decisions(self.encoded(data))[:, 0] if len(data) else np.zeros(0)
+
+    def get_backmappers(self, data: Table) -> tuple[None, list[int]]:
+        """Orange would match the predictions to the table's own target."""
+        return None, []
 
     def __repr__(self) -> str:
         return f"OneClassModel({self.name!r})"
@@ -90,23 +94,17 @@ class OneClassLearner(KernelLearner):
         return Prepared.of(data, features, self.params["kernel"], scaling)
 
     def _estimator(self, prepared: Prepared) -> OneClassSVM:
-        kernel = self._kernel_for(prepared)
+        # Scaled here, since the usual scaling draws in the very tails that are being looked for.
+        kernel = prepared.kernel(self._kernel_for(prepared).scaled(prepared.scaling))
         return OneClassSVM(**self._arguments(OneClassSVM, prepared, kernel=kernel))
 
     def train(self, data: Table, **options: bool) -> Trained:
         """The model and its `fit` have their boundary where it leaves out the share `nu`."""
         share = NU.check("nu", self.params["nu"])
         prepared = self.prepare(data)
-        estimator = self._estimator(prepared)
-        while True:
-            estimator.nu = min(WIDER * estimator.nu, 1.0)
-            fit = estimator.fit_in_detail(prepared.X, None, prepared.weights)
-            weights = fit.data.weights
-            is_ranked = weights[fit.alpha >= fit.costs].sum() >= share * weights.sum()
-            if is_ranked or estimator.nu == 1 or not fit.summary.solved:
-                break
-
-        cut = _threshold(fit.predictor.decisions(fit.data.X)[:, 0], weights, share)
+        estimator = self._estimator(prepared).set_params(nu=min(max(2 * share, LEAST_NU), 1.0))
+        fit = estimator.fit_in_detail(prepared.X, None, prepared.weights)
+        cut = _threshold(fit.predictor.decisions(fit.data.X)[:, 0], fit.data.weights, share)
         predictor = replace(fit.predictor, members=[fit.expansion.in_units(-cut, 1.0)])
         flag = DiscreteVariable(get_unique_names(prepared.domain, "Outlier"), ("No", "Yes"))
         model = OneClassModel(

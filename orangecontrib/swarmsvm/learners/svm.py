@@ -25,16 +25,17 @@ class KernelLearner(BaseLearner):
             gamma = None if isinstance(gamma, str) else gamma
             kernel = named_kernel(kernel, gamma, self.params["degree"], self.params["coef0"])
         power = self.params.get("log2_gamma")
-        has_gamma = power is not None and hasattr(kernel, "gamma")
-        return kernel.replace(gamma=2.0**power) if has_gamma else kernel
+        if power is not None and hasattr(kernel, "gamma"):
+            return kernel.replace(gamma=2.0**power)
+        return kernel
 
     def _kernel_for(self, prepared: Prepared) -> Kernel:
-        """The kernel on the encoded columns."""
+        """The kernel, with γ = "auto" set by the number of encoded columns."""
         params, kernel = self.params, self.kernel()
         is_named = not isinstance(params["kernel"], Kernel) and params.get("log2_gamma") is None
         if is_named and params["gamma"] == "auto" and hasattr(kernel, "gamma"):
             kernel = kernel.replace(gamma=1 / prepared.X.shape[1])
-        return prepared.kernel(kernel)
+        return kernel
 
 
 class SVMLearner(KernelLearner):
@@ -108,7 +109,7 @@ class SVMLearner(KernelLearner):
             if loss not in (None, usual_loss):
                 raise ValueError(f"ν can't be combined with loss={loss!r}. Leave one of them out.")
             kind = NuSVC if has_classes else NuSVR
-        kernel = self._kernel_for(prepared)
+        kernel = prepared.kernel(self._kernel_for(prepared))
         return kind(
             **self._arguments(kind, prepared, C=self.cost, kernel=kernel, loss=loss or usual_loss)
         )
