@@ -57,7 +57,8 @@ def test_kernel_builder_sends_the_kernels_distances(widget, kind):
     assert builder.wait().output("Kernel") == kernels.RBF(0.01) and not builder.error
     X = data.X.toarray() if sp.issparse(data.X) else data.X
     if kind == "gaps":
-        X = np.where(np.isnan(X[:, :4]), np.nanmean(X[1:, :4], axis=0), X[:, :4])
+        gaps = np.isnan(X[:, :4])
+        X = np.column_stack([np.where(gaps, np.nanmean(X[1:, :4], axis=0), X[:, :4]), gaps])
     expected = np.sqrt(2 - 2 * np.exp(-0.01 * cdist(X, X, "sqeuclidean")))
     np.testing.assert_allclose(builder.output("Distances"), expected, atol=1e-6)
 

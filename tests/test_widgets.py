@@ -290,7 +290,7 @@ def test_names_stay_text(widget):
         .send("Data", data, 1)
         .send("Learners", trainer.output("Learner"), 1)
     )
-    explorer = widget("SVM Explorer").send("Data", data)
+    explorer = widget("SVM Explorer", features=[markup, "α"]).send("Data", data)
     for driven in (trainer, evaluation, explorer):
         assert markup not in driven.report() and "&lt;b&gt;x" in driven.report()
         assert driven.it.sentence.textFormat() == Qt.PlainText
