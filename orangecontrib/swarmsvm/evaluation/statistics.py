@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from itertools import combinations
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 from scipy import stats
 
 from ..base.arrays import Array
 
-BELLO_WEIGHTS = (0.6, 0.1, 0.1, 0.1, 0.1)
+BELLO_WEIGHTS = (0.6, 0.1, 0.1, 0.1, 0.1)  # of problems solved, accuracy, F1, MCC and seconds
+
+Sample = TypeVar("Sample")
 
 
 def _is_flat(values: Array, scale: Array) -> bool:
+    """Whether the values differ by no more than the rounding of numbers like `scale`."""
     return bool(np.ptp(values) <= 1e-12 * np.abs(scale).max())
 
 
@@ -40,12 +43,16 @@ def plain_t_test(first: Array, second: Array) -> float:
 
 
 def holm(p_values: Array) -> Array:
-    order, adjusted = np.argsort(p_values), np.empty(len(p_values))
+    """Holm's adjustment, for the chance of any false finding among several tests."""
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(p_values))
     adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return np.minimum(adjusted, 1)
 
 
-def pairwise(samples: Sequence[Any], test: Callable[[Any, Any], float], adjust: bool) -> Array:
+def pairwise(
+    samples: Sequence[Sample], test: Callable[[Sample, Sample], float], adjust: bool
+) -> Array:
     """A symmetric matrix of p-values, with Holm's adjustment if asked."""
     p_values = np.array([test(a, b) for a, b in combinations(samples, 2)])
     matrix = np.ones((len(samples), len(samples)))
@@ -84,7 +91,10 @@ def ranking(
 
 
 def performance_profiles(times: Array) -> list[tuple[Array, Array]]:
-    """Dolan and Moré's curves: log₂ of the ratio to the fastest, and the share solved within it."""
+    """Dolan and Moré's curves: log₂ of the ratio to the fastest, and the share solved within it.
+
+    `times` is solvers × problems, with ∞ for unsolved.
+    """
     best, curves = times.min(axis=0), []
     for row in times:
         solved = np.isfinite(row)
@@ -93,7 +103,7 @@ def performance_profiles(times: Array) -> list[tuple[Array, Array]]:
     return curves
 
 
-def _censored(sample: tuple[Array, Array]) -> Any:
+def _censored(sample: tuple[Array, Array]) -> stats.CensoredData:
     seconds, solved = sample
     return stats.CensoredData(uncensored=seconds[solved], right=seconds[~solved])
 
@@ -105,6 +115,7 @@ def kaplan_meier(sample: tuple[Array, Array]) -> tuple[Array, Array]:
 
 
 def log_rank(first: tuple[Array, Array], second: tuple[Array, Array]) -> float:
+    """The p-value for two solvers' times being alike, each given as (seconds, solved)."""
     if not (first[1].any() or second[1].any()):
         return 1.0
     with np.errstate(invalid="ignore", divide="ignore"):

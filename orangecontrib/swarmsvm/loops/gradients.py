@@ -122,3 +122,25 @@ def lagrangian_steps(
             long, short = dot(direction, direction) / curvature, curvature / norm
             state[0] = short if short < 0.3 * long else long
     return steps
+
+
+@compiled
+def multiplier_steps(
+    goal: Array, ones: Array, beta: Array, lower: Array, upper: Array, total: float,
+    multiplier: float, tol: float, steps: int,
+) -> tuple[int, float, bool]:  # fmt: skip
+    """Torrealba's iteration in place: β = clip(goal − λ·ones), λ ← λ + Σβ − `total`.
+
+    Returns the steps taken, λ, and whether both the excess and the last move were within `tol`.
+    """
+    for step in range(1, steps + 1):
+        excess, moved = -total, 0.0
+        for k in range(len(beta)):
+            value = min(max(goal[k] - multiplier * ones[k], lower[k]), upper[k])
+            moved += (value - beta[k]) ** 2
+            excess += value
+            beta[k] = value
+        multiplier += excess
+        if abs(excess) <= tol and moved <= tol * tol:
+            return step, multiplier, True
+    return steps, multiplier, False

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,7 +30,7 @@ PARTICLES = Spec(20, "Particles", "The size of the population.", 4, 1000, True)
 EVALUATIONS = Spec(200_000, "Evaluations", "The budget of one run.", 1, 2**31 - 1, True)
 _DIFFERENTIAL = {"de": DifferentialEvolution, "fsde": FreeSearch}
 
-Box = Bounds | ArrayLike
+Box: TypeAlias = Bounds | ArrayLike
 
 
 def _box(bounds: Box) -> tuple[Array, Array]:

@@ -47,8 +47,10 @@ class QuadraticForm:
 
 
 class DualObjective(Objective):
-    """If `balanced`, each point is first projected onto yᵀα = 0 and then scaled to the best
-    point on its ray, which costs nothing more to value.
+    """The negative dual value.
+
+    If `balanced`, each point is first projected onto yᵀα = 0 and then scaled to the best point on
+    its ray, which costs nothing more to value.
     """
 
     def __init__(self, problem: DualProblem, balanced: bool) -> None:

@@ -27,13 +27,18 @@ def _longest_step(values: Array, changes: Array) -> float:
 
 
 def interior_iterates(
-    K: Semidefinite | None, linear: Array, lower: Array, upper: Array, total: float = 0.0
-) -> Iterator[tuple[Array, float]]:
+    K: Semidefinite | None, linear: Array, lower: Array, upper: Array, total: float = 0.0,
+    start: Array | None = None,
+) -> Iterator[tuple[Array, float]]:  # fmt: skip
     """Feasible points for min ½xᵀKx + linearᵀx with Σx = total in a box, each with its
     complementarity relative to the objective. K = None stands for the identity.
+
+    It begins at the middle of the box or, to stay well inside, half way from there to `start`.
     """
     sides = np.array([[1.0], [-1.0]])  # the rows of `slack` and `dual` are the two bounds
     slack = np.tile((upper - lower) / 2, (2, 1))
+    if start is not None:
+        slack += sides * (np.clip(start, lower, upper) - (lower + upper) / 2) / 2
     x, multiplier = lower + slack[0], 0.0
     diagonal = np.ones(len(x)) if K is None else K.matrix.diagonal()
     ridge = 1e-14 * len(x) * diagonal.max()
@@ -80,6 +85,8 @@ def interior_iterates(
 
 @dataclass(frozen=True, kw_only=True)
 class InteriorPoint(Factorising):
+    """Few iterations whatever the data, each of which factorises the matrix."""
+
     name, title = "interior-point", "Interior point"
 
     def default_budget(self, variables: int) -> int:

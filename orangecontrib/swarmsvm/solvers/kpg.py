@@ -13,6 +13,8 @@ from typing import Any
 import numpy as np
 
 from .. import loops
+from . import bello
+from .gradient import Gradient
 from .problem import DualProblem
 from .shrinking import Shrinking
 from .solver import PUBLISHED, SolveContext, Solver, Step
@@ -20,6 +22,8 @@ from .solver import PUBLISHED, SolveContext, Solver, Step
 
 @dataclass(frozen=True, kw_only=True)
 class KPG(Solver):
+    """Gradient steps, each projected back onto the constraints."""
+
     published: bool = PUBLISHED.field()
 
     name, title = "kpg", "Knapsack projected gradient"
@@ -38,12 +42,13 @@ class KPG(Solver):
         return iter(Shrinking(problem, run, improve, quadratic=True))
 
     def _as_published(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
-        gram = problem.gram
-        beta, everything = run.gradient.beta.copy(), np.arange(problem.size)
+        solved, ridge = bello.regularised(problem)
+        gradient, everything = Gradient.of(solved), np.arange(problem.size)
+        beta = run.gradient.beta.copy()
         for step in range(1, run.budget + 1):
-            g, previous = run.gradient(beta), beta
-            beta = beta - g * (g @ g) / max(g @ gram.product(everything, g), 1e-8 * (g @ g))
+            g, previous = gradient(beta), beta
+            curvature = max(g @ solved.gram.product(everything, g), 1e-8 * (g @ g))
+            beta = beta - g * (g @ g) / curvature
             loops.certificate.project(beta, problem.lower, problem.upper, 0.0, 0.0)
-            yield Step(beta, step, worth_checking=step % 20 == 0)
-            if np.linalg.norm(beta - previous) <= 1e-5:
-                return
+            done = bool(np.linalg.norm(beta - previous) <= bello.TOLERANCE)
+            yield Step(beta, step, worth_checking=step % 20 == 0, own_stop=done, ridge=ridge)

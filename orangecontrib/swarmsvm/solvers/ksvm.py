@@ -15,8 +15,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .. import loops
 from ..base.arrays import Array
 from ..base.linalg import Cholesky, Semidefinite
+from . import bello
 from .problem import DualProblem
 from .solver import PUBLISHED, Factorising, SolveContext, Step
 
@@ -30,6 +32,7 @@ class Anderson:
         self._last: tuple[Array, Array] | None = None
 
     def next(self, point: Array, residual: Array) -> Array:
+        """The point to try after `point`, whose residual is given."""
         plain_step = point + residual
         if self._last is not None:
             last_step, last_residual = self._last
@@ -52,6 +55,8 @@ class Anderson:
 
 @dataclass(frozen=True, kw_only=True)
 class KSVM(Factorising):
+    """One factorisation, then two triangular solves an iteration; as published, none."""
+
     published: bool = PUBLISHED.field()
 
     name, title = "ksvm", "Augmented Lagrangian"
@@ -81,12 +86,16 @@ class KSVM(Factorising):
                 yield Step(beta, step, worth_checking=step % (10 if step < 200 else 50) == 0)
 
     def _as_published(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
-        factor = Cholesky(problem.gram.dense() + 1.0, 1e-8 * problem.gram.magnitude + 1e-12)
+        solved, ridge = bello.regularised(problem)
+        # The tiny diagonal is for a matrix that had a factor only by luck of rounding.
+        factor = Cholesky(solved.gram.dense() + 1.0, 1e-12 * (1 + problem.gram.magnitude))
         goal, ones = factor.solve(-problem.linear), factor.solve(np.ones(problem.size))
-        beta, multiplier = np.zeros(problem.size), 1.0
-        for step in range(1, run.budget + 1):
-            previous, beta = beta, np.clip(goal - multiplier * ones, problem.lower, problem.upper)
-            multiplier += beta.sum()
-            yield Step(beta, step, worth_checking=False)
-            if abs(beta.sum()) <= 1e-5 and np.linalg.norm(beta - previous) <= 1e-5:
-                return
+        beta, box = np.zeros(problem.size), (problem.lower, problem.upper)
+        multiplier, steps = 1.0, 0
+        while steps < run.budget:
+            stride = run.stride(steps, min(steps // 4 + 1, 1000))
+            taken, multiplier, done = loops.gradients.multiplier_steps(
+                goal, ones, beta, *box, 0.0, multiplier, bello.TOLERANCE, stride
+            )
+            steps += taken
+            yield Step(beta, steps, worth_checking=False, own_stop=done, ridge=ridge)

@@ -24,6 +24,8 @@ from .solver import ITERATIONS, PUBLISHED, SolveContext, Solver, Step
 
 @dataclass(frozen=True, kw_only=True)
 class PopulationSolver(Solver):
+    """Steps a population of α, and reports its best member after each iteration."""
+
     iterations: int = ITERATIONS.field(default=500, blank="", advanced=False)
     particles: int = PARTICLES.field()
     published: bool = PUBLISHED.field()
@@ -47,17 +49,27 @@ class PopulationSolver(Solver):
     def _worth_checking(self, iteration: int) -> bool:
         return not self.published and iteration % 50 == 0
 
+    def _gains(self, population: Population) -> dict[str, float] | None:
+        """The dual value that each part of the method has gained, if it has several."""
+        if not isinstance(population, Swarm) or not population.scouts:
+            return None
+        labels = {scout.name: f"{scout.name} scout" for scout in population.scouts}
+        return {labels.get(p, p).capitalize(): gain for p, gain in population.gains.items()}
+
     def iterate(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
         objective = DualObjective(problem, balanced=not self.published)
         population = self._population(objective, run)
         for step in range(1, run.budget + 1):
             population.step(step / run.budget)
             beta = population.bests[population.leader] * objective.signs
-            yield Step(beta, step, objective.evaluations, self._worth_checking(step))
+            worth_checking, gains = self._worth_checking(step), self._gains(population)
+            yield Step(beta, step, objective.evaluations, worth_checking, gains=gains)
 
 
 @dataclass(frozen=True, kw_only=True)
 class PSO(PopulationSolver):
+    """A constricted particle swarm, which stagnates early."""
+
     name, title = "pso", "Particle swarm"
 
     def _population(self, objective: DualObjective, run: SolveContext) -> Population:
@@ -66,6 +78,8 @@ class PSO(PopulationSolver):
 
 @dataclass(frozen=True, kw_only=True)
 class ES(PopulationSolver):
+    """Mierswa's EvoSVM."""
+
     particles: int = PARTICLES.field(label="Individuals")
     mutation: str = setting(
         "gaussian",

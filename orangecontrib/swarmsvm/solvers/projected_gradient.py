@@ -18,6 +18,8 @@ from .. import loops
 from ..base import limits
 from ..base.arrays import Array, plain
 from ..base.linalg import Cholesky, inverse
+from . import bello
+from .gradient import Gradient
 from .problem import DualProblem
 from .shrinking import working_set
 from .solver import PUBLISHED, SolveContext, Solver, Step
@@ -42,6 +44,8 @@ def descend_face(
 
 @dataclass(frozen=True, kw_only=True)
 class PGC(Solver):
+    """Descends along the gradient, among the variables that are off their bounds."""
+
     published: bool = PUBLISHED.field()
 
     name, title = "pgc", "Projected gradient"
@@ -82,17 +86,19 @@ class PGC(Solver):
 
     def _as_published(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
         beta, lower, upper = run.gradient.beta.copy(), problem.lower, problem.upper
-        gram, moving = problem.gram, np.ones(problem.size, bool)
+        solved, ridge = bello.regularised(problem)
+        gram, moving = solved.gram, np.ones(problem.size, bool)
         if self.newton:
-            goal = Cholesky(gram.dense(), 1e-6 * gram.magnitude + 1e-100).solve(-problem.linear)
-        g = run.gradient(beta).copy()
+            goal = Cholesky(gram.dense(), 0.0).solve(-problem.linear)
+        g = Gradient.of(solved)(beta).copy()
         for step in range(1, run.budget + 1):
             face = np.flatnonzero(moving)
             multipliers = g - g[face].mean()
             direction = -multipliers[face]
-            if np.abs(direction).max() < run.tol / 4:
+            if np.abs(direction).max() < bello.TOLERANCE:
                 wrong = np.where(beta == lower, -multipliers, multipliers) * ~moving
-                if wrong.max() < run.tol / 4:
+                if wrong.max() < bello.TOLERANCE:
+                    yield Step(beta, step, own_stop=True, ridge=ridge)
                     return
                 moving[wrong.argmax()] = True
             else:
@@ -109,11 +115,13 @@ class PGC(Solver):
                 g += length * image
                 if rooms[nearest] <= exact:
                     beta[face[nearest]], moving[face[nearest]] = bounds[nearest], False
-            yield Step(beta, step, worth_checking=step % 200 == 0)
+            yield Step(beta, step, worth_checking=step % 200 == 0, ridge=ridge)
 
 
 @dataclass(frozen=True, kw_only=True)
 class PGN(PGC):
+    """Descends along Newton's direction, among the variables that are off their bounds."""
+
     name, title = "pgn", "Projected Newton"
     newton, needs_convexity = True, True
     variable_limit, matrices = limits.FACTOR_VARIABLES, 4.0

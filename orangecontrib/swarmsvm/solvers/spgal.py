@@ -14,9 +14,13 @@ import numpy as np
 
 from .. import loops
 from ..base.arrays import Array
+from . import bello
+from .gradient import Gradient
 from .problem import DualProblem
 from .shrinking import Shrinking
 from .solver import PUBLISHED, SolveContext, Solver, Step
+
+PUBLISHED_STOP = 1e-2  # on the length of the projected step
 
 
 class Lagrangian:
@@ -46,6 +50,8 @@ class Lagrangian:
 
 @dataclass(frozen=True, kw_only=True)
 class SPGAL(Solver):
+    """Gradient steps within the box, with a penalty in place of Σβ = 0."""
+
     published: bool = PUBLISHED.field()
 
     name, title = "spgal", "Spectral gradient"
@@ -60,21 +66,22 @@ class SPGAL(Solver):
         return iter(Shrinking(problem, run, Lagrangian(problem.gram.magnitude), quadratic=True))
 
     def _as_published(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
-        gram = problem.gram
+        solved, ridge = bello.regularised(problem)
         beta, multiplier, spectral = run.gradient.beta.copy(), 1.0, 1.0
-        g = run.gradient(beta).copy()
+        g = Gradient.of(solved)(beta).copy()
         for step in range(1, run.budget + 1):
             slope = g + multiplier + beta.sum()
             target = np.clip(beta - spectral * slope, problem.lower, problem.upper)
             direction = target - beta
-            if abs(beta.sum()) <= 1e-5 and np.linalg.norm(direction) <= 1e-2:
+            if abs(beta.sum()) <= bello.TOLERANCE and np.linalg.norm(direction) <= PUBLISHED_STOP:
+                yield Step(beta, step, own_stop=True, ridge=ridge)
                 return
             moved = np.flatnonzero(direction)
-            image = gram.product(moved, direction[moved])
+            image = solved.gram.product(moved, direction[moved])
             curvature = max(direction @ image + direction.sum() ** 2, 1e-100)
             length = min(-(slope @ direction) / curvature, 1.0)
             beta = target if length == 1 else beta + length * direction
             g += length * image
             spectral = min(max(direction @ direction / curvature, 1e-30), 1e30) if len(moved) else 1
             multiplier += beta.sum()
-            yield Step(beta, step, worth_checking=step % 200 == 0)
+            yield Step(beta, step, worth_checking=step % 200 == 0, ridge=ridge)
