@@ -13,7 +13,7 @@ from orangecontrib.swarmsvm.estimators.tasks import Classification
 from orangecontrib.swarmsvm.estimators.training_set import TrainingSet
 from orangecontrib.swarmsvm.evaluation.datasets import Synthetic
 from orangecontrib.swarmsvm.search.candidates import Candidate
-from orangecontrib.swarmsvm.search.scores import Scorer
+from orangecontrib.swarmsvm.search.machines import Trainer
 from orangecontrib.swarmsvm.search.validation import Validation
 
 
@@ -23,7 +23,7 @@ def test_tuning_beats_the_untuned_svm_and_the_estimate_holds():
     accuracy = model.score(X[500:], y[500:])
     assert accuracy > SVC().fit(X[:500], y[:500]).score(X[500:], y[500:]) + 0.15
     assert model.score_interval_[0] < accuracy < model.score_interval_[1]
-    assert 100 < len(model.history_) <= 150
+    assert 50 < len(model.history_) <= 150
     alone = SVC(kernel=model.best_kernel_, C=model.best_C_).fit(X[:500], y[:500])
     assert alone.score(X[500:], y[500:]) > accuracy - 0.04
 
@@ -67,16 +67,12 @@ def test_regression_in_the_targets_units(scoring):
         ("auc", metrics.roc_auc_score),
     ],
 )
-def test_scores_are_scikit_learns_and_estimated_well(scoring, reference):
+def test_each_score_is_estimated_well(scoring, reference):
     X, y = make_classification(3400, 6, weights=[0.85], flip_y=0.03, random_state=1)
-    decisions, weights = np.round(X[:, :1], 1), np.linspace(1, 2, len(y))
-    found = Scorer(scoring, y, weights, 2).score(decisions, weights[None])[0]
-    assert found == pytest.approx(
-        reference(
-            y, -decisions[:, 0] if scoring == "auc" else decisions[:, 0] < 0, sample_weight=weights
-        )
-    )
     model = AutoSVC(effort="quick", scoring=scoring).fit(X[:400], y[:400])
+    found = model.result_.held_out.predictions
+    said = found.probabilities[:, 1] if scoring == "auc" else found.predicted
+    assert model.estimated_score_ == pytest.approx(reference(found.actual, said))
     held_out = reference(
         y[400:], model.decision_function(X[400:]) if scoring == "auc" else model.predict(X[400:])
     )
@@ -91,8 +87,8 @@ def test_a_fold_equals_a_model_that_never_saw_its_rows(scaling, inner):
         TrainingSet.of(X, y, np.ones(120), Classification(3)),
         Candidate("", kernels.RBF(0.1, scaling=scaling), 2.0),
     )
-    validation = Validation(data, 5, 5, "accuracy", True, inner, 0)
-    decisions, fold = validation.trial((candidate, None, np.inf)).decisions, validation.folds[-1]
+    validation = Validation(data, data.folds(5, 0), 120, 120, Trainer(inner), "accuracy")
+    decisions, fold = validation.trial_and_machine(candidate)[0].decisions, validation.splits[-1]
     alone = SVC(kernel=candidate.kernel, C=2, decision_function_shape="ovo").fit(
         data.X[fold.train], data.y[fold.train]
     )
@@ -145,10 +141,10 @@ def test_stopping_keeps_the_best_so_far_and_resuming_carries_on():
     ):
         model = AutoSVC().fit(X, y)
     before = list(model.history_)
-    assert model.cut_short_ and len(before) == 30 and model.score(X, y) > 0.85
+    assert model.cut_short_ and len(before) == 6 and model.score(X, y) > 0.85
     model.resume()
-    assert not model.cut_short_ and len(model.history_) > 100
-    assert [e["kernel"] for e in model.history_[:30]] == [e["kernel"] for e in before]
+    assert not model.cut_short_ and len(model.history_) > 50
+    assert [e["kernel"] for e in model.history_[:6]] == [e["kernel"] for e in before]
     with pytest.raises(ValueError, match="in this process"):
         pickle.loads(pickle.dumps(model)).resume()
 
@@ -162,7 +158,7 @@ def test_a_time_limit_still_gives_a_model_and_says_so():
 def test_larger_data_is_raced():
     model = AutoSVC(effort="quick").fit(*blobs(3000))
     assert len({entry["rows"] for entry in model.history_}) == 2
-    assert model.history_[-1]["rows"] == 3000 and model.trained_share_ == 1
+    assert model.history_[-1]["rows"] == 2400 and model.trained_share_ == 1
 
 
 def test_a_score_for_the_wrong_kind_of_target():

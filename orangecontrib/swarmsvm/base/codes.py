@@ -15,14 +15,14 @@ DOT, SQUARED, MANHATTAN, MISMATCH, GAUSSIANS, JACCARD, LOOKUP = range(7)
     GAUSS,  # exp(−p·u²)
     GAUSS_OF_ABS,  # the same of |t|
     GAUSS_OF_LOG,  # the same of ln t
-) = range(10)
+    MATERN,  # (1 + √u)·exp(−√u)
+) = range(11)
 
 # The columns of a program, which has one row for each factor of each term.
 MEASURE, SHAPE, DENSE_FROM, DENSE_TO, SPARSE_FROM, SPARSE_TO, REUSES, OPENS, CLOSES = range(9)
 A, B, P, WEIGHT, INNER_GAMMA = range(5)
 
 STRIP = 16  # columns that the innermost loop holds in registers
-DRAFT_STRIP = 2 * STRIP  # in float32
 TILE_ROWS, TILE_COLUMNS = 16, 128  # a tile stays in the first-level cache
 
 # What becomes of the tiles.

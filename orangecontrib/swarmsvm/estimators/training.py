@@ -56,7 +56,7 @@ def train(kernel: Kernel | Gram, data: TrainingSet, recipe: Recipe, is_psd: bool
         fitted, gram = None, kernel
     else:
         centre = data.task.ignores_offsets and not recipe.solver.drops_bias
-        fitted, rows = FittedKernel.fit(kernel, data.X, data.weights, data.strata, centre)
+        fitted, rows = FittedKernel.fit(kernel, data.X, data.weights, data.strata, centre, data.y)
         gram, is_psd = gram_of(fitted.program, rows), kernel.is_psd
     subproblems = data.task.subproblems(data.y)
     is_shared = len(subproblems) > 1 and len(data) <= SHARED_MATRIX_ROWS

@@ -2,6 +2,7 @@
 
 from .algebra import BaseKernel, Kernel, Mixture, from_literal
 from .distances import DistanceSubstitution, Precomputed
+from .learnt import Learnt
 from .library import (
     ANOVA,
     RBF,
@@ -15,6 +16,7 @@ from .library import (
     Polynomial,
     Sigmoid,
 )
+from .warped import Warped
 
 __all__ = [
     "ANOVA",
@@ -26,12 +28,14 @@ __all__ = [
     "InverseMultiquadric",
     "Kernel",
     "Laplacian",
+    "Learnt",
     "Linear",
     "Mixture",
     "Multiquadric",
     "Polynomial",
     "Precomputed",
     "Sigmoid",
+    "Warped",
     "BaseKernel",
     "from_literal",
 ]

@@ -12,7 +12,8 @@ from ..base import codes, limits
 from ..base.arrays import Array, Matrix
 from ..base.settings import Settings, Spec, specs
 from ..base.storage import stored
-from .scaling import SCALINGS
+from ..encoding import Encoding
+from .scaling import SCALINGS, FeatureMap
 
 if TYPE_CHECKING:
     from .fitted import FittedKernel
@@ -22,6 +23,8 @@ WEIGHT = Spec(1.0, "Weight", "Negative weights can make the kernel indefinite.",
 
 
 class Term(NamedTuple):
+    """A weighted product of simple kernels."""
+
     weight: float
     factors: tuple["BaseKernel", ...]
 
@@ -36,6 +39,7 @@ class Instruction(NamedTuple):
     inner_gamma: float = 0.0
 
     def for_shape(self) -> tuple[int, float, float, float]:
+        """The leading arguments of `loops.tiles.shape`."""
         return self.shape, float(self.a), float(self.b), float(self.p)
 
 
@@ -50,6 +54,7 @@ class Parameter(NamedTuple):
     spec: Spec
 
     def decode(self, value: float) -> float:
+        """The setting that a searched value stands for."""
         if self.spec.logarithmic:
             return float(np.clip(10.0**value, self.spec.low, self.spec.high))
         return round(value) if self.spec.whole else float(value)
@@ -57,12 +62,16 @@ class Parameter(NamedTuple):
 
 @dataclass(frozen=True)
 class Kernel(Settings):
+    """A weighted sum of products of simple kernels. Build one with +, − and *."""
+
     @property
     def terms(self) -> tuple[Term, ...]:
+        """The products, each with its weight."""
         raise NotImplementedError
 
     @property
     def factors(self) -> list["BaseKernel"]:
+        """The simple kernels of all the terms, in order."""
         return [factor for term in self.terms for factor in term.factors]
 
     @property
@@ -109,14 +118,22 @@ class Kernel(Settings):
     def on(self, columns: Iterable[int | str]) -> "Kernel":
         """This kernel on chosen columns only, given by position or name."""
         chosen = (columns,) if isinstance(columns, str) else tuple(columns)
-        return self.map(lambda factor: factor.replace(columns=chosen))
+        return self.map(lambda factor: factor.on(chosen))
+
+    def located(self, encoding: Encoding) -> "Kernel":
+        """A kernel on a table's columns, as one on the encoded columns."""
+        return self.map(lambda factor: factor.located(encoding))
+
+    def named(self, encoding: Encoding) -> "Kernel":
+        """The reverse of `located`."""
+        return self.map(lambda factor: factor.named(encoding))
 
     def scaled(self, scaling: str | None) -> "Kernel":
         """This kernel with `scaling` in the terms that have none of their own."""
         return self.map(lambda f: f if f.scaling or not f.scalable else f.replace(scaling=scaling))
 
     def fit(self, X: Matrix, y: Array | None = None) -> "FittedKernel":
-        """Set automatic widths and scalings from the rows X, whose classes are y."""
+        """Set automatic widths and scalings from the rows X, whose targets are y."""
         from .fitted import FittedKernel
 
         return FittedKernel.of_input(self, X, y)
@@ -131,13 +148,16 @@ class Kernel(Settings):
 
     @property
     def theta(self) -> Array:
+        """The values of `parameters`."""
         return np.array([parameter.value for parameter in self.parameters()])
 
     @property
     def bounds(self) -> Array:
+        """The low and high end of each of `parameters`."""
         return np.array([(p.low, p.high) for p in self.parameters()]).reshape(-1, 2)
 
     def with_theta(self, theta: Iterable[float]) -> Self:
+        """This kernel with other values of `parameters`."""
         pairs = zip(self.parameters(), theta, strict=True)
         return self.replace(**{parameter.name: parameter.decode(x) for parameter, x in pairs})
 
@@ -164,7 +184,15 @@ class BaseKernel(Kernel):
     pattern: ClassVar[str]  # the formula, with the settings as format fields
 
     def __init_subclass__(cls) -> None:
-        KINDS[cls.kind] = stored(f"kernel/{cls.kind}")(cls)
+        if not hasattr(cls, "kind"):  # only a base for others
+            return
+        if cls.kind in KINDS:
+            # A user's subclass must neither replace its parent in saved files, nor be saved as it.
+            cls.kind = f"{cls.__module__}.{cls.__qualname__}"
+            cls.__reduce__ = object.__reduce__  # type: ignore[method-assign]
+            KINDS[cls.kind] = cls
+        else:
+            KINDS[cls.kind] = stored(f"kernel/{cls.kind}")(cls)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -176,6 +204,7 @@ class BaseKernel(Kernel):
 
     @property
     def measure(self) -> int:
+        """What is measured between two rows; see `codes`."""
         return codes.SQUARED
 
     @property
@@ -185,14 +214,39 @@ class BaseKernel(Kernel):
 
     @property
     def scalable(self) -> bool:
+        """Whether the trainer's scaling applies."""
         return True
 
     @property
     def is_psd(self) -> bool:
         return True
 
+    @property
+    def view_key(self) -> tuple[Any, ...]:
+        """Equal for factors that see the rows in the same way."""
+        return self.columns, self.scaling, self.row_form
+
+    def own_view(self) -> FeatureMap | None:
+        """How this kernel sees the rows, if that isn't fitted to them."""
+        return None
+
     def instruction(self) -> Instruction:
+        """What the compiled evaluator does with the measure."""
         raise NotImplementedError
+
+    def on(self, columns: Iterable[int | str]) -> Self:
+        return self.replace(columns=(columns,) if isinstance(columns, str) else tuple(columns))
+
+    def located(self, encoding: Encoding) -> Self:
+        if self.columns is None:
+            return self
+        return self.replace(columns=tuple(encoding.columns_of(self.columns)))
+
+    def named(self, encoding: Encoding) -> Self:
+        if self.columns is None:
+            return self
+        owners = np.unique(encoding.owners[np.array(self.columns)])
+        return self.replace(columns=tuple(encoding.schema.names[i] for i in owners))
 
     def with_width(self, spread: "Spread") -> "BaseKernel":
         """This kernel with its automatic width set."""
@@ -207,6 +261,7 @@ class BaseKernel(Kernel):
 
     @property
     def formula(self) -> str:
+        """As the user reads it, with its scaling and columns."""
         symbols = {"gamma": "γ", "sigma": "σ"}
         values = {name: getattr(self, name) for name in specs(type(self))}
         shown = {
@@ -234,6 +289,7 @@ class BaseKernel(Kernel):
         return found
 
     def literal(self) -> dict[str, Any]:
+        """Its kind and settings, which `factor_from_literal` reads back."""
         values = {name: getattr(self, name) for name in specs(type(self))}
         return {"kind": self.kind, **values, "columns": self.columns and list(self.columns)}
 
@@ -246,6 +302,7 @@ class Spread(NamedTuple):
 
     @property
     def total(self) -> float:
+        """The variances' sum, or 1 if nothing varies."""
         return float(self.variances().sum()) or 1.0
 
 
@@ -303,6 +360,7 @@ class Mixture(Kernel):
 
 
 def factor_from_literal(literal: Mapping[str, Any]) -> BaseKernel:
+    """The reverse of `BaseKernel.literal`."""
     settings = dict(literal)
     kind = settings.pop("kind")
     if kind not in KINDS:
@@ -318,4 +376,5 @@ def sum_of(terms: Iterable[tuple[float, Iterable[BaseKernel]]]) -> Kernel:
 
 
 def from_literal(literal: Iterable[Mapping[str, Any]]) -> Kernel:
+    """The reverse of `Kernel.to_literal`."""
     return sum_of((t["weight"], map(factor_from_literal, t["factors"])) for t in literal)

@@ -9,6 +9,7 @@ from ..base import codes, limits
 from ..base.arrays import Array, plain
 from ..base.settings import setting
 from .algebra import BaseKernel, Instruction, Parameter, Spread
+from .documentation import documented
 from .library import GAMMA
 
 
@@ -48,8 +49,11 @@ def _automatic_gamma(metric: Metric, spread: Spread) -> float:
     return 2 / (spread.mean_square(Instruction(metric.shape, metric.a, metric.b)) or 1.0)
 
 
+@documented
 @dataclass(frozen=True)
 class DistanceSubstitution(BaseKernel):
+    """exp(−γ·D(x,z)²): the RBF kernel on another distance. It may be indefinite."""
+
     kind, title, pattern = "distance", "Distance substitution", "exp(−{gamma}·{metric}(x,z)²)"
     metric: str = setting(
         "manhattan",

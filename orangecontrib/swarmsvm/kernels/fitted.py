@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 from sklearn.utils import check_array
+from sklearn.utils.multiclass import type_of_target
 
 from ..base import codes
 from ..base.arrays import Array, Matrix, column_moments, dense, plain, side_by_side, spaced
@@ -14,15 +15,18 @@ from ..base.storage import stored
 from .algebra import BaseKernel, Instruction, Kernel, Spread
 from .distances import Precomputed, checked_matrix
 from .evaluator import NO_TABLE, Program, Rows
+from .learnt import Learnt, with_learnt_terms
 from .library import Linear
 from .scaling import FeatureMap, fit_view
 
 
 def checked_rows(X: Any) -> Matrix:
+    """A user's rows as finite float64, dense or CSR."""
     return canonical(check_array(X, accept_sparse="csr", dtype=np.float64))
 
 
 def canonical(X: Matrix) -> Matrix:
+    """Sparse rows as CSR with sorted, distinct columns; dense ones as they are."""
     if sp.issparse(X):
         X = sp.csr_matrix(X, copy=not X.has_canonical_format)
         X.sum_duplicates()
@@ -59,6 +63,8 @@ def _sparse_columns(Z: Matrix, measure: int) -> Array | None:
 @stored("fitted-kernel")
 @dataclass(frozen=True, eq=False)
 class FittedKernel:
+    """Call it on rows for their kernel matrix. Factors that see the rows alike share a view."""
+
     kernel: Kernel
     views: list[FeatureMap]
     view_of: list[int]  # for each factor
@@ -67,16 +73,32 @@ class FittedKernel:
 
     @classmethod
     def of_input(cls, kernel: Kernel, X: Any, y: Array | None) -> "FittedKernel":
+        """Fitted to rows that have not been checked yet."""
         X = checked_rows(X)
         groups = None if y is None else np.unique(y, return_inverse=True)[1]
-        return cls.fit(kernel, X, np.ones(X.shape[0]), groups)[0]
+        is_numeric = y is not None and type_of_target(y) == "continuous"
+        targets = np.asarray(y, float) if is_numeric else groups
+        return cls.fit(kernel, X, np.ones(X.shape[0]), groups, targets=targets)[0]
 
     @classmethod
     def fit(
-        cls, kernel: Kernel, X: Matrix, weights: Array, groups: Array | None, centre: bool = False
+        cls,
+        kernel: Kernel,
+        X: Matrix,
+        weights: Array,
+        groups: Array | None,
+        centre: bool = False,
+        targets: Array | None = None,
     ) -> tuple["FittedKernel", Rows]:
-        """Also returns X prepared. `centre` lets a linear kernel drop far offsets."""
+        """Also returns X prepared. `centre` lets a linear kernel drop far offsets.
+
+        `groups` are the rows' strata, for scalings that need them. `Learnt` needs `targets`.
+        """
         has_matrix = any(isinstance(factor, Precomputed) for factor in kernel.factors)
+        if any(isinstance(factor, Learnt) for factor in kernel.factors):
+            read = (_columns(factor, X.shape[1], has_matrix) for factor in kernel.factors)
+            own = [np.array(columns or range(X.shape[1])) for columns in read]
+            kernel = with_learnt_terms(kernel, X, weights, targets, own)
         places: dict[Any, int] = {}
         views: list[FeatureMap] = []
         viewed, masks, view_of = [], [], []
@@ -87,10 +109,13 @@ class FittedKernel:
                 scaling = "centred"
             if isinstance(factor, Precomputed):
                 factor, scaling = factor.replace(matrix=_table(factor, kernel)), None
-            place = places.setdefault((columns, scaling, factor.row_form), len(places))
+            place = places.setdefault((columns, scaling, factor.view_key), len(places))
             if place == len(views):
                 chosen = None if columns is None else np.array(columns, int)
-                views.append(fit_view(X, weights, groups, chosen, scaling, factor.row_form))
+                views.append(
+                    factor.own_view()
+                    or fit_view(X, weights, groups, chosen, scaling, factor.row_form)
+                )
                 viewed.append(views[place](X))
                 masks.append(_sparse_columns(viewed[place], factor.measure))
             view_of.append(place)
@@ -127,6 +152,7 @@ class FittedKernel:
         return Program(code, number, program.table).block(rows, index, rows, index[:columns])
 
     def prepare(self, X: Matrix) -> Rows:
+        """The rows as the evaluator reads them: every view, side by side."""
         return self._arrange([view(X) for view in self.views])
 
     def _arrange(self, viewed: list[Matrix]) -> Rows:
@@ -145,6 +171,7 @@ class FittedKernel:
 
     @cached_property
     def program(self) -> Program:
+        """The kernel as the evaluator's instructions."""
         spans, filled, sparse = [], 0, 0
         for width, mask in zip(self.widths, self.sparse_columns, strict=True):
             extra = 0 if mask is None else int(mask.sum())

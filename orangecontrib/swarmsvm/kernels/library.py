@@ -7,6 +7,7 @@ import numpy as np
 from ..base import codes
 from ..base.settings import Spec, setting
 from .algebra import BaseKernel, Instruction, Kernel, Spread
+from .documentation import documented
 
 GAMMA = Spec(
     None,
@@ -31,7 +32,31 @@ DEGREE = Spec(3, "Degree", "The power; higher is more flexible.", 0, 1000, True,
 
 
 @dataclass(frozen=True)
+class _WithGamma(BaseKernel):
+    """Unless a kernel says otherwise, its automatic γ is 1 over the features' total variance."""
+
+    gamma: float | None = GAMMA.field()
+
+    def with_width(self, spread: Spread) -> BaseKernel:
+        return self if self.gamma else self.replace(gamma=1 / spread.total)
+
+
+@dataclass(frozen=True)
+class _Quadric(BaseKernel):
+    """A function of √(‖x−z‖²/σ + c²). The automatic σ is the features' total variance."""
+
+    sigma: float | None = SIGMA.field()
+    c: float = setting(1.0, "c", "The root's value at distance 0.", low=1e-150, search=(0.1, 10))
+
+    def with_width(self, spread: Spread) -> BaseKernel:
+        return self if self.sigma else self.replace(sigma=spread.total)
+
+
+@documented
+@dataclass(frozen=True)
 class Linear(BaseKernel):
+    """x·z: a flat boundary, with a weight for each feature. It suits text and other wide data."""
+
     kind, title, pattern = "linear", "Linear", "(x·z)"
     measure = codes.DOT
 
@@ -39,20 +64,22 @@ class Linear(BaseKernel):
         return Instruction(codes.AFFINE, 1.0)
 
 
+@documented
 @dataclass(frozen=True)
-class RBF(BaseKernel):
-    kind, title, pattern = "rbf", "RBF", "exp(−{gamma}‖x−z‖²)"
-    gamma: float | None = GAMMA.field()
+class RBF(_WithGamma):
+    """exp(−γ‖x−z‖²): the Gaussian kernel. It gives smooth boundaries, and is the usual choice."""
 
-    def with_width(self, spread: Spread) -> BaseKernel:
-        return self if self.gamma else self.replace(gamma=1 / spread.total)
+    kind, title, pattern = "rbf", "RBF", "exp(−{gamma}‖x−z‖²)"
 
     def instruction(self) -> Instruction:
         return Instruction(codes.EXP, -(self.gamma or 1))
 
 
+@documented
 @dataclass(frozen=True)
-class Laplacian(RBF):
+class Laplacian(_WithGamma):
+    """exp(−γ‖x−z‖₁): it allows sharper corners than RBF, and minds outliers less."""
+
     kind, title, pattern = "laplacian", "Laplacian", "exp(−{gamma}‖x−z‖₁)"
     measure = codes.MANHATTAN
 
@@ -61,9 +88,15 @@ class Laplacian(RBF):
             return self
         return self.replace(gamma=1 / (float(np.sqrt(spread.variances()).sum()) or 1.0))
 
+    def instruction(self) -> Instruction:
+        return Instruction(codes.EXP, -(self.gamma or 1))
 
+
+@documented
 @dataclass(frozen=True)
-class Exponential(RBF):
+class Exponential(_WithGamma):
+    """exp(γ x·z): it grows without bound, so scale the features."""
+
     kind, title, pattern = "exponential", "Exponential", "exp({gamma} x·z)"
     measure = codes.DOT
 
@@ -71,8 +104,11 @@ class Exponential(RBF):
         return Instruction(codes.EXP, self.gamma or 1)
 
 
+@documented
 @dataclass(frozen=True)
-class Sigmoid(RBF):
+class Sigmoid(_WithGamma):
+    """tanh(γ x·z + c): like a layer of a neural network. It is indefinite."""
+
     kind, title, pattern = "sigmoid", "Sigmoid", "tanh({gamma} x·z + {coef0})"
     measure, is_psd = codes.DOT, False
     coef0: float = COEF0.field()
@@ -81,8 +117,11 @@ class Sigmoid(RBF):
         return Instruction(codes.TANH, self.gamma or 1, self.coef0)
 
 
+@documented
 @dataclass(frozen=True)
-class Polynomial(RBF):
+class Polynomial(_WithGamma):
+    """(γ x·z + c)^degree: products of up to `degree` features. Semidefinite if c ≥ 0."""
+
     kind, title, pattern = "poly", "Polynomial", "({gamma} x·z + {coef0})^{degree}"
     measure = codes.DOT
     degree: int = DEGREE.field()
@@ -96,8 +135,11 @@ class Polynomial(RBF):
         return Instruction(codes.POWER, self.gamma or 1, self.coef0, self.degree)
 
 
+@documented
 @dataclass(frozen=True)
-class ANOVA(RBF):
+class ANOVA(_WithGamma):
+    """(Σⱼ exp(−γ(xⱼ−zⱼ)²))^degree: a curve for each feature, and their products up to `degree`."""
+
     kind, title, pattern = "anova", "ANOVA", "(Σⱼ exp(−{gamma}(xⱼ−zⱼ)²))^{degree}"
     measure = codes.GAUSSIANS
     degree: int = DEGREE.field(default=1, low=1, search=(1, 3))
@@ -111,31 +153,35 @@ class ANOVA(RBF):
         return Instruction(codes.POWER, 1.0, 0.0, self.degree, self.gamma or 1)
 
 
+@documented
 @dataclass(frozen=True)
-class Multiquadric(BaseKernel):
+class Multiquadric(_Quadric):
+    """√(‖x−z‖²/σ + c²): it rises with the distance, so it is indefinite."""
+
     kind, title, pattern = "multiquadric", "Multiquadric", "√(‖x−z‖²/{sigma} + {c}²)"
     is_psd = False
-    sigma: float | None = SIGMA.field()
-    c: float = setting(1.0, "c", "The root's value at distance 0.", low=1e-150, search=(0.1, 10))
-
-    def with_width(self, spread: Spread) -> BaseKernel:
-        return self if self.sigma else self.replace(sigma=spread.total)
 
     def instruction(self) -> Instruction:
         return Instruction(codes.ROOT, 1 / (self.sigma or 1), self.c * self.c)
 
 
+@documented
 @dataclass(frozen=True)
-class InverseMultiquadric(Multiquadric):
+class InverseMultiquadric(_Quadric):
+    """1/√(‖x−z‖²/σ + c²): like RBF, but far rows keep some influence."""
+
     kind, title = "inverse-multiquadric", "Inverse multiquadric"
-    pattern, is_psd = "(1/√(‖x−z‖²/{sigma} + {c}²))", True
+    pattern = "(1/√(‖x−z‖²/{sigma} + {c}²))"
 
     def instruction(self) -> Instruction:
-        return super().instruction()._replace(shape=codes.INVERSE_ROOT)
+        return Instruction(codes.INVERSE_ROOT, 1 / (self.sigma or 1), self.c * self.c)
 
 
+@documented
 @dataclass(frozen=True)
 class Epanechnikov(BaseKernel):
+    """max(0, 1 − ‖x−z‖²/σ)^degree: exactly 0 for far rows. It is indefinite."""
+
     kind, title, pattern = "epanechnikov", "Epanechnikov", "max(0, 1 − ‖x−z‖²/{sigma})^{degree}"
     is_psd = False
     sigma: float | None = SIGMA.field()

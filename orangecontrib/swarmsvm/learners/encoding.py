@@ -6,7 +6,7 @@ from Orange.data import Domain
 from ..base.arrays import Matrix
 from ..base.storage import Fields, migration, stored
 from ..encoding import Encoding, Schema
-from ..kernels import BaseKernel, Kernel
+from ..kernels import Kernel
 
 
 def schema_of(domain: Domain) -> Schema:
@@ -33,24 +33,11 @@ class TableEncoding(Encoding):
 
     def locate(self, kernel: Kernel) -> Kernel:
         """A kernel on the table's columns, as one on the encoded columns."""
-
-        def change(factor: BaseKernel) -> BaseKernel:
-            if factor.columns is None:
-                return factor
-            return factor.replace(columns=tuple(self.columns_of(factor.columns)))
-
-        return kernel.map(change)
+        return kernel.located(self)
 
     def named(self, kernel: Kernel, domain: Domain) -> Kernel:
         """The reverse of `locate`."""
-
-        def change(factor: BaseKernel) -> BaseKernel:
-            if factor.columns is None:
-                return factor
-            owners = np.unique(self.owners[np.array(factor.columns)])
-            return factor.replace(columns=tuple(domain.attributes[i].name for i in owners))
-
-        return kernel.map(change)
+        return kernel.named(self)
 
 
 @migration("orange/encoding", 2)

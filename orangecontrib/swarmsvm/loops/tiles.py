@@ -40,6 +40,11 @@ def shape(kind: int, a: float, b: float, p: float, source: Array, out: Array) ->
             exp_lanes(source, out, i, a, b)
         for i in range(count - count % EXP_LANES, count):
             out[i] = exp(a * source[i] + b)
+    elif kind == c.MATERN:
+        for i in range(count):
+            out[i] = math.sqrt(abs(a * source[i] + b))
+        for i in range(count):
+            out[i] = (1.0 + out[i]) * exp(-out[i])
     elif kind == c.TANH:
         for i in range(count):
             out[i] = 1.0 - 2.0 / (exp(2.0 * (a * source[i] + b)) + 1.0)

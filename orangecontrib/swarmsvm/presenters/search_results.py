@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from Orange.data import Domain, Table
 
+from ..estimators.scores import SCORES
 from ..kernels import Kernel
 from ..learners.base import Trained
-from ..search.options import CLASS_SCORES, REGRESSION_SCORES
 from .tables import table_of
 
-SCORE_TITLES = CLASS_SCORES | REGRESSION_SCORES
+SCORE_TITLES = {name: score.title for name, score in SCORES.items()}
 
 
 def score_text(scoring: str, value: float) -> str:

@@ -3,30 +3,30 @@
 from typing import NamedTuple
 
 from ..base.settings import Spec
+from ..estimators.scores import SCORES
 
 
 class Effort(NamedTuple):
-    evaluations: int
+    """What a search may spend."""
+
+    evaluations: int  # the most candidates
     particles: int  # in each family's swarm
     folds: int
-    sample: int  # rows that the swarms work on
-    race: int  # the most rows on which their best candidates are then raced
+    held_rows: int  # folds are used until they hold out about this many
+    sample: int  # training rows that the swarms work on
+    finalists: int  # that are then trained on all of each fold's rows
+    members: int  # the most in the committee
+    learnt: int  # kinds of learnt kernel
+    steps: int  # of learning, shared among the folds
+    batch: int  # the most rows in such a step
 
 
 EFFORTS = {
-    "quick": Effort(40, 4, 5, 1000, 8_000),
-    "standard": Effort(150, 6, 5, 1500, 24_000),
-    "thorough": Effort(600, 10, 10, 1500, 100_000),
-    "published": Effort(21_020, 20, 20, 2000, 0),
+    "quick": Effort(32, 4, 5, 700, 600, 1, 4, 1, 90, 256),
+    "standard": Effort(150, 6, 5, 1500, 800, 3, 6, 2, 160, 448),
+    "thorough": Effort(600, 10, 10, 5000, 1500, 7, 8, 4, 500, 640),
+    "published": Effort(21_020, 20, 20, 10**9, 2000, 1, 1, 0, 0, 0),
 }
-CLASS_SCORES = {
-    "accuracy": "Accuracy",
-    "balanced_accuracy": "Balanced accuracy",
-    "auc": "AUC",
-    "f1": "F1",
-    "mcc": "MCC",
-}
-REGRESSION_SCORES = {"rmse": "RMSE", "mae": "MAE", "r2": "R²"}
 
 SEARCH_OPTIONS = {
     "effort": Spec(
@@ -38,8 +38,9 @@ SEARCH_OPTIONS = {
     "scoring": Spec(
         None,
         "Score",
-        "What to make best. F1 is the rarer class's, or the mean over three or more classes.",
-        choices={None: "Accuracy or RMSE", **CLASS_SCORES, **REGRESSION_SCORES},
+        "Automatic is accuracy, AUC if one class has most rows, or RMSE for numbers. "
+        "F1 is the rarer class's, or the mean over three or more classes.",
+        choices={None: "Automatic"} | {name: score.title for name, score in SCORES.items()},
     ),
     "select_features": Spec(
         False, "Select features", "Also search for how many of the most useful features to keep."
@@ -47,19 +48,19 @@ SEARCH_OPTIONS = {
     "space": Spec(
         "families",
         "Search space",
-        "Five families of kernels and scalings, or the thesis's signed mixture of three RBFs.",
+        "Learnt and plain kernels, or the thesis's signed mixture of three RBFs.",
         choices={"families": "Kernel families", "thesis": "Three RBFs (thesis)"},
         advanced=True,
     ),
     "inner": Spec(
         "auto",
         "Inner trainer",
-        "Automatic is exact for a semidefinite candidate and the swarm for an indefinite one.",
+        "What trains each candidate: the exact methods, or the thesis's predator-prey swarm.",
         choices={"auto": "Automatic", "swarm": "Always the swarm"},
         advanced=True,
     ),
     "evaluations": Spec(
-        None, "Candidates", "How many to try.", 1, 10**6, True, blank="by effort", advanced=True
+        None, "Candidates", "The most to try.", 1, 10**6, True, blank="by effort", advanced=True
     ),
     "folds": Spec(
         None, "Folds", "For scoring each candidate.", 2, 50, True, blank="by effort", advanced=True

@@ -1,240 +1,252 @@
-"""The outer level: a predator-prey swarm for each family, then a race on more rows if there are
-any.
-"""
+"""The search: swarms on a sample of the rows, then a race of their best on ever more rows."""
 
+import math
 import time
-from dataclasses import dataclass, replace
-from typing import Any
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypedDict
 
 import numpy as np
 
 from ..base import monitor
 from ..base.arrays import Array
 from ..base.jobs import Jobs
-from ..base.threads import each
-from ..estimators.training_set import TrainingSet
-from ..kernels import Kernel
-from ..optimizers.population import Objective
-from ..optimizers.scouts import LocalScout
-from ..optimizers.swarm import PREDATOR_PREY, Swarm
-from ..solvers import Solver
+from ..base.threads import each, serial_blas
 from . import committee
-from .candidates import Candidate, Trial, class_count
-from .options import Effort
-from .space import Family, Space
+from .candidates import Candidate, Loss, Trial
+from .islands import Explorer, Island, Proposal
+from .learning import learn_kernels, segments_of
+from .machines import SHARED_ROWS, Machine
+from .problem import Problem
+from .space import SPACES, Space
+from .stopping import interruptible
 from .validation import Validation
 
 KEPT_DECISIONS = 2**26  # numbers; past this, the worst trials give theirs up
-FAR = 1e18  # a deadline that never comes but, unlike none, lets the user finish early
+BEHIND = 1.3  # times the best fitness, past which a family can't join the committee
+RUNG = 5  # each rung of the race has this many times the rows of the one before
+# A family goes on to the next rung with this weight in the committee. Learnt kernels are given as
+# much, since their widths suit all the rows, which a sample doesn't show.
+PROMOTED = 0.25
+MANY_ROWS = 12_000  # past this, fewer finalists are trained
 
 
-@dataclass(frozen=True)
-class Plan:
-    effort: Effort
-    scoring: str
-    scaling: str
-    thesis: bool
-    kernel: Kernel | None
-    inner: Solver | None
-    select_features: bool
-    seed: int
-    score_unit: float  # errors are found on a standardised target, but shown in its own units
+class Entry(TypedDict):
+    """One candidate in the history."""
+
+    evaluation: int
+    family: str
+    kernel: str
+    C: float
+    score: float
+    fitness: float
+    rows: int
+    parameters: dict[str, float]
 
 
-class Island:
-    """One family's swarm."""
+def history_entry(number: int, trial: Trial, unit: float, parameters: dict[str, float]) -> Entry:
+    """`unit` brings an error to the target's units."""
+    return Entry(
+        evaluation=number,
+        family=trial.candidate.family,
+        kernel=str(trial.candidate.kernel),
+        C=trial.candidate.C,
+        score=unit * trial.score,
+        fitness=trial.fitness,
+        rows=trial.rows,
+        parameters=parameters,
+    )
 
-    def __init__(self, family: Family, particles: int, seed: tuple[int, int], gentle: bool) -> None:
-        self.family, self._particles, self._seed, self._gentle = family, particles, seed, gentle
-        self.swarm: Swarm | None = None
-        self.best: Trial | None = None
-        self._known: dict[bytes, float] = {}
 
-    @property
-    def fitness(self) -> float:
-        return self.best.fitness if self.best else np.inf
-
-    @property
-    def batch(self) -> int:
-        return self._particles + (self.swarm is not None)
-
-    def advance(
-        self, jobs: Jobs, allowance: int, progress: float, deadline: float, first: bool
-    ) -> list[tuple[Array, Trial]]:
-        """One iteration, valuing at most `allowance` points. `first` makes sure of one result."""
-        self._turn, self._allowance = (jobs, deadline, first), allowance
-        self._found: list[tuple[Array, Trial]] = []
-        if self.swarm is None:
-            low, high = np.array([axis[1:3] for axis in self.family.axes], float).T.copy()
-            self.swarm = Swarm(
-                Objective(self._values, low, high),
-                self._particles,
-                np.random.default_rng(self._seed),
-                PREDATOR_PREY,
-                [LocalScout()],
-                self.family.starts,
-            )
-            if self._gentle:  # a small swarm can't afford a first flight into the walls
-                self.swarm.velocities *= 0.3
-        else:
-            self.swarm.step(progress)
-        del self._turn
-        return self._found
-
-    def _values(self, points: Array) -> Array:
-        jobs, deadline, first = self._turn
-        keys = [np.round(point, 2).tobytes() for point in points]
-        new = {
-            key: point for key, point in zip(keys, points, strict=True) if key not in self._known
-        }
-        new = dict(list(new.items())[: self._allowance])
-        self._allowance -= len(new)
-        rival = self.best.losses if self.best else None
-        work = [(self.family.candidate(point), rival, deadline) for point in new.values()]
-        if first and self.best is None and work:
-            work[0] = (work[0][0], None, np.inf)
-        for (key, point), trial in zip(new.items(), jobs.map(Validation.trial, work), strict=True):
-            if trial is not None:
-                self._known[key] = trial.fitness
-                self._found.append((point.copy(), trial))
-                self.best = trial if trial.complete and trial.fitness < self.fitness else self.best
-        return np.array([self._known.get(key, np.inf) for key in keys])
+def _validated(
+    validation: Validation, job: tuple[Candidate, float]
+) -> tuple[Trial, Machine | None] | None:
+    """None if the job's seconds ran out. It has a duration, as a worker's clock may differ."""
+    candidate, seconds = job
+    if seconds == math.inf:
+        return validation.trial_and_machine(candidate)
+    with interruptible(time.monotonic() + seconds):
+        return validation.trial_and_machine(candidate)
+    return None
 
 
 def _nearby(candidate: Candidate) -> Candidate:
     """More rows bear a closer fit."""
     kernel = candidate.kernel
     if len(kernel.factors) == 1 and (gamma := getattr(kernel, "gamma", None)):
-        kernel = kernel.replace(gamma=1.7 * gamma)
+        kernel = kernel.replace(gamma=2 * gamma)
     return replace(candidate, kernel=kernel, C=1.5 * candidate.C)
 
 
 class Search:
-    """Holds all that is needed to carry on."""
+    """Holds all that is needed to carry on.
 
-    def __init__(self, data: TrainingSet, plan: Plan) -> None:
-        self.data, self.plan, effort = data, plan, plan.effort
-        sample = data if len(data) <= 1.3 * effort.sample else data.part(data.sample(effort.sample))
-        self._on_sample = self.validation = self._validation(sample, effort.folds, effort.folds)
-        space = Space(sample, plan.scoring, plan.scaling, plan.select_features, plan.seed)
-        if plan.kernel is not None:
-            families = space.around(plan.kernel)
-        else:
-            families = space.thesis() if plan.thesis else space.families()
-        particles = 20 if plan.thesis else effort.particles * (2 if len(families) == 1 else 1)
-        self.islands = [
-            Island(family, particles, (plan.seed, number), not plan.thesis)
-            for number, family in enumerate(families)
-        ]
+    After `run`, `finalists` are the complete trials of the last rung reached, `validation` is that
+    rung, and `machines` has their first fold's models, if those were too slow to train again.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem, plan = problem, problem.plan
+        self._sample = self.validation = problem.validation(problem.sample_rows)
+        sample = problem.data.part(problem.data.sample(plan.effort.sample))
+        self._space = Space(sample, plan, problem.target)
+        with serial_blas:
+            self.explorers = SPACES[plan.space](self._space)
+        self._must_learn = plan.space == "families"
         self._swarmed: list[Trial] = []
-        self.finalists: list[Trial] = []  # complete trials, all on `self.validation`
-        self.history: list[dict[str, Any]] = []
+        self.finalists: list[Trial] = []
+        self.machines: dict[Trial, Machine] = {}
+        self.history: list[Entry] = []
         self.cut_short = False
         self._budget = self._spent = 0
 
-    def _validation(self, data: TrainingSet, folds: int, used: int) -> Validation:
-        plan = self.plan
-        return Validation(data, folds, used, plan.scoring, not plan.thesis, plan.inner, plan.seed)
-
-    @property
-    def committee_size(self) -> int:
-        if self.plan.thesis or self.plan.kernel is not None:
-            return 1
-        return (
-            committee.MEMBERS if len(self.data) <= 10_000 else 3 if len(self.data) <= 40_000 else 1
-        )
-
     def _record(self, trial: Trial, parameters: dict[str, float]) -> None:
-        candidate = trial.candidate
-        self.history.append(
-            {
-                "evaluation": len(self.history) + 1,
-                "family": candidate.family,
-                "kernel": str(candidate.kernel),
-                "C": candidate.C,
-                "score": self.plan.score_unit * trial.score,
-                "fitness": trial.fitness,
-                "rows": trial.rows,
-                "parameters": parameters,
-            }
-        )
-
-    def _interrupted(self, deadline: float) -> bool:
-        self.cut_short = (
-            self.cut_short or time.time() > deadline or monitor.current().should_finish()
-        )
-        return self.cut_short
+        unit = self.problem.score_unit
+        self.history.append(history_entry(len(self.history) + 1, trial, unit, parameters))
 
     def run(self, seconds: float) -> None:
         """Spend one more budget of evaluations, within `seconds`."""
-        began, races = time.time(), self._on_sample.data is not self.data and self.plan.effort.race
-        seconds, self.cut_short = min(seconds, FAR), False
-        self._budget = self._spent + self.plan.effort.evaluations
+        began, races = time.monotonic(), not self._sample.is_whole
+        self._budget = self._spent + self.problem.plan.effort.evaluations
+        for explorer in self.explorers:
+            if isinstance(explorer, Island):
+                explorer.renew()
         try:
-            with monitor.stage(0, 0.5 if races else 1), Jobs(self._on_sample) as jobs:
-                self._swarm(jobs, began + seconds * (0.4 if races else 1))
+            with monitor.stage(0, 0.5 if races else 1), Jobs(self._sample) as jobs:
+                self._explore(jobs, began + seconds * (0.5 if races else 1))
         finally:
-            self._on_sample.forget()
-        self.validation, self.finalists = self._on_sample, self._swarmed
+            self._sample.forget()
+        self.validation, self.finalists, self.machines = self._sample, self._swarmed, {}
         if not self.finalists:
             raise ValueError("No candidate gave a model: the kernel overflows. Scale the features.")
         if races:
-            was_cut, self.cut_short = self.cut_short, False
-            with monitor.stage(0.5, 1):
+            with monitor.stage(0.5, 1), interruptible(began + seconds) as stage:
                 self._race(began + seconds)
-            self.cut_short |= was_cut
+            self.cut_short |= stage.is_cut
 
-    def _swarm(self, jobs: Jobs, deadline: float) -> None:
-        watcher, start = monitor.current(), self._spent
-        while self._spent < self._budget and not (self._swarmed and self._interrupted(deadline)):
-            progress, turns = self._spent / self._budget, []
-            # Once all have had two iterations, only families that can still join the committee fly.
-            best = min(island.fitness for island in self.islands)
-            for island in sorted(self.islands, key=lambda island: island.fitness):
-                young = island.swarm is None or island.swarm.iteration < 1
-                allowance = min(island.batch, self._budget - self._spent)
-                if allowance and (young or island.fitness <= 1.3 * best):
-                    turns.append((island, allowance, progress))
-                    self._spent += allowance
+    def _explore(self, jobs: Jobs, deadline: float) -> None:
+        self.cut_short = False
+        if not self._swarmed:  # nothing interrupts this, so there is always a model
+            self._round(jobs, self.explorers[:1], math.inf, is_first=True)
+        with interruptible(deadline) as stage:
+            if self._must_learn:
+                self._add_learnt_families()
+            while self._spent < self._budget:
+                monitor.checkpoint()
+                best = min(explorer.fitness for explorer in self.explorers)
+                going = [e for e in self.explorers if e.is_young or e.fitness <= BEHIND * best]
+                # Those that have had no turn go first, then the best.
+                going.sort(key=lambda e: e.fitness if e.fitness < np.inf else -1.0)
+                if not self._round(jobs, going, deadline):
+                    break
+        self.cut_short |= stage.is_cut
 
-            def advance(turn: tuple[Island, int, float]) -> list[tuple[Array, Trial]]:
-                return turn[0].advance(jobs, *turn[1:], deadline, turn[0] is self.islands[0])
-
-            found = each(advance, turns, jobs.local and len(turns) > 1)
-            for (island, _, _), results in zip(turns, found, strict=True):
-                labels = [axis.label for axis in island.family.axes]
-                for point, trial in results:
-                    self._record(trial, dict(zip(labels, point.tolist(), strict=True)))
-                    self._swarmed += [trial] * trial.complete
-            most = max(
-                KEPT_DECISIONS
-                // (len(self._on_sample.scorer.y) * (2 + class_count(self.data) ** 2 // 4)),
-                20,
+    def _add_learnt_families(self) -> None:
+        problem = self.problem
+        if (segments := segments_of(problem.data)) is not None:
+            learnt = learn_kernels(
+                problem.data, problem.folds, segments, problem.target, problem.plan
             )
+            families = [
+                family
+                for number, (kernels, exponent) in enumerate(learnt)
+                for family in self._space.learnt_families(kernels, exponent, number)
+            ]
+            self.explorers[1:1] = self._space.islands(families, len(self.explorers))
+        self._must_learn = False
+
+    def _round(
+        self, jobs: Jobs, explorers: Sequence[Explorer], deadline: float, is_first: bool = False
+    ) -> bool:
+        """A turn for each explorer, while the budget lasts. False if none wanted one."""
+        progress, turns = self._spent / self._budget, []
+        for explorer in explorers:
+            left = self._budget - self._spent
+            if allowance := min(explorer.batch, max(left // 2, 1) if is_first else left):
+                turns.append((explorer, allowance, list[tuple[Trial, dict[str, float]]]()))
+                self._spent += allowance
+
+        def advance(turn: tuple[Explorer, int, list[tuple[Trial, dict[str, float]]]]) -> None:
+            explorer, allowance, found = turn
+
+            def evaluate(proposals: Sequence[Proposal]) -> Array:
+                fitness, allowed = np.full(len(proposals), np.inf), allowance - len(found)
+                work = [(c, deadline - time.monotonic()) for c, _ in proposals[:allowed]]
+                for place, result in enumerate(jobs.map(_validated, work)):
+                    if result is not None:
+                        found.append((result[0], proposals[place][1]))
+                        fitness[place] = result[0].fitness
+                return fitness
+
+            explorer.advance(evaluate, progress)
+
+        try:
+            each(advance, turns, jobs.local and len(turns) > 1)
+        finally:
+            self._keep([result for _, _, found in turns for result in found])
+        return bool(turns)
+
+    def _keep(self, results: list[tuple[Trial, dict[str, float]]]) -> None:
+        for trial, parameters in results:
+            self._record(trial, parameters)
+        self._swarmed += [trial for trial, _ in results if trial.complete]
+        if self._swarmed:
+            most = max(KEPT_DECISIONS // (4 * self._swarmed[0].outputs().size), 20)
             if len(self._swarmed) > most:
                 self._swarmed = sorted(self._swarmed, key=lambda trial: trial.fitness)[:most]
-            watcher.on_progress((self._spent - start) / (self._budget - start))
-            watcher.on_update(self.history)
-        self._interrupted(deadline)
+        effort, watcher = self.problem.plan.effort, monitor.current()
+        watcher.on_progress(1 - (self._budget - self._spent) / effort.evaluations)
+        watcher.on_update(self.history)
+
+    def _entrants(self, count: int) -> list[Candidate]:
+        """The best of each family that has earned a place on the next rung, best first."""
+        plan, claims = self.problem.plan, defaultdict[str, float](float)
+        chosen = committee.choose(self.finalists, self.validation, plan.committee_size)
+        for trial, weight in zip(chosen.trials, chosen.weights.mean(axis=0), strict=True):
+            claims[trial.candidate.family] += weight
+        entrants: list[tuple[float, Candidate]] = []
+        ranked = sorted(self.finalists, key=lambda trial: -trial.fitness)
+        for family, best in {t.candidate.family: t.candidate for t in ranked}.items():
+            if best.learnt is None:
+                entrants += [(claims[family], best), (0.7 * claims[family], _nearby(best))]
+            else:
+                entrants.append((claims[family] + PROMOTED * (best.loss is Loss.SMOOTH), best))
+        entrants.sort(key=lambda entrant: -entrant[0])
+        least = min(PROMOTED * min(3 / count, 1), entrants[0][0])
+        return [candidate for claim, candidate in entrants[:count] if claim >= least]
 
     def _race(self, deadline: float) -> None:
-        """Successive halving: the best go on to four times the rows, with a nearby variant each."""
-        goal, size, count = min(self.plan.effort.race, len(self.data)), len(self._on_sample.data), 6
-        while size < 0.75 * goal and not self._interrupted(deadline):
-            size = goal if 6 * size > goal else 4 * size
-            part = self.data.part(self.data.sample(size))
-            validation = self._validation(part, 5, int(np.clip(15_000 // size, 1, 5)))
-            fitness = np.array([trial.fitness for trial in self.finalists])
-            leaders = [t.candidate for t in committee.choose(self.finalists, fitness, count)]
-            work = [(c, None, deadline) for leader in leaders for c in (leader, _nearby(leader))]
+        sizes = [self.problem.fold_rows]
+        while sizes[0] > 2.5 * RUNG * self._sample.size:
+            sizes.insert(0, sizes[0] // RUNG)
+        for size in sizes:
+            monitor.checkpoint()
+            count = self.problem.plan.effort.finalists
+            if size < sizes[-1]:
+                count += 1
+            elif size > MANY_ROWS:
+                count = (count + 1) // 2
+            self._rung(self.problem.validation(size), self._entrants(count), deadline)
+            monitor.current().on_progress(size / sizes[-1])
+
+    def _rung(self, validation: Validation, entrants: list[Candidate], deadline: float) -> None:
+        """What finishes counts, even if the rung is interrupted."""
+        found: list[tuple[Trial, Machine | None] | None] = []
+        work = [(candidate, deadline - time.monotonic()) for candidate in entrants]
+        try:
             with Jobs(validation) as jobs:
-                trials = [t for t in jobs.map(Validation.trial, work) if t and t.complete]
+                if jobs.local and validation.size > SHARED_ROWS:
+                    found.extend(map(validation.trial_and_machine, entrants))
+                else:
+                    found[:] = jobs.map(_validated, work, found.append)
+        finally:
             validation.forget()
-            for trial in trials:
+            results = [result for result in found if result and result[0].complete]
+            for trial, _ in results:
                 self._record(trial, {})
-            if trials:
-                self.validation, self.finalists = validation, trials
-            count = max(count // 2, self.committee_size // 2 + 1)
-            monitor.current().on_progress(size / goal)
+            if results:
+                self.validation, self.finalists = validation, [trial for trial, _ in results]
+                self.machines = {trial: machine for trial, machine in results if machine}
             monitor.current().on_update(self.history)
-        self._interrupted(deadline)
+        monitor.checkpoint()

@@ -3,16 +3,19 @@
 import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
-from ..base.arrays import Array, Matrix
+from ..base.arrays import Array
 from ..base.monitor import checkpoint
+from ..estimators.training_set import TrainingSet
+from .machines import has_classes
 
 
-def ranked_features(X: Matrix, y: Array, weights: Array, classes: int, seed: int) -> Array:
+def ranked_features(data: TrainingSet, seed: int) -> Array:
     """The columns, best first. Trees notice features that matter only together, and ranking the
     best quarter again frees them from the noise of the rest.
     """
+    X, y, weights = data.X, data.y, data.weights
     order, count = np.arange(X.shape[1]), X.shape[1]
-    kind = ExtraTreesClassifier if classes else ExtraTreesRegressor
+    kind = ExtraTreesClassifier if has_classes(data) else ExtraTreesRegressor
     while True:
         share = 0.3 if count <= 300 else "sqrt"
         forest = kind(max_features=share, min_samples_leaf=3, random_state=seed, warm_start=True)

@@ -1,102 +1,106 @@
-"""Cross-validating a candidate. Scalings and rankings see a fold's training rows only."""
+"""Cross-validating a candidate. Scalings, rankings and widths see a fold's training rows only."""
 
 import threading
-import time
 from collections import OrderedDict
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import loops
 from ..base import limits, monitor
 from ..base.arrays import Array
-from ..estimators import folds as splits
 from ..estimators.classes import class_pairs
-from ..estimators.recipe import Recipe
-from ..estimators.tasks import Regression
+from ..estimators.folds import Fold
+from ..estimators.tasks import Classification
 from ..estimators.training import train
 from ..estimators.training_set import TrainingSet
-from ..gram.matrix import StoredGram
+from ..gram.matrix import Gram, StoredGram
 from ..kernels import Kernel, Linear
 from ..kernels.evaluator import combine
 from ..kernels.fitted import FittedKernel
-from ..solvers import SPPO, Decomposition, Solver
-from .candidates import Candidate, Trial, class_count, class_weights
-from .scores import Scorer
+from .candidates import Candidate, Loss, Trial
+from .machines import (
+    ROUGH_TOLERANCE,
+    STEPS_PER_VARIABLE,
+    Machine,
+    Trainer,
+    as_trained_on,
+    has_classes,
+    solve_smooth,
+)
+from .sampling import thinned
+from .scores import Scorer, order_of_appearance
 from .selection import ranked_features
 
-INNER_SWARM = SPPO(iterations=60)
-TOL = 0.02  # enough to rank candidates
-STEPS_PER_VARIABLE = 12
-KEPT_ROWS = 2600  # up to here, each fold's distances are computed once and kept
+KEPT_ROWS = 2100  # of training; up to here, each fold's distances are computed once and kept
 
 
-def with_epsilon(data: TrainingSet, candidate: Candidate) -> TrainingSet:
-    """The rows, with the candidate's formulation."""
-    return data if class_count(data) else replace(data, task=Regression(candidate.epsilon))
+class _Variables(NamedTuple):
+    """All of a fold's dual problems, laid end to end for the compiled loop."""
+
+    ends: Array
+    rows: Array  # of the fold, for each variable
+    linear: Array
+    lower: Array
+    upper: Array
+    slots: Array  # where each variable is remembered from fold to fold
+    signs: Array  # of each problem's decisions
 
 
 @dataclass(frozen=True, eq=False)
-class Fold:
-    data: TrainingSet  # the training rows, with the held-out share taken off their weights
-    train: Array
+class Split:
+    """A fold's two sides, perhaps thinned."""
+
+    data: TrainingSet  # the training rows, with their share of the weights
+    train: Array  # those rows in the whole set
     test: Array
+    shares: Array  # of the test rows' weights that they stand for; over 1 if they were thinned
     seed: int
 
     @cached_property
     def ranking(self) -> Array:
-        data = self.data.part(self.data.sample(KEPT_ROWS))
-        return ranked_features(data.X, data.y, data.weights, class_count(data), self.seed)
-
-    @cached_property
-    def variables(self) -> tuple[Array, Array, Array, Array]:
-        """For the compiled loop: each problem's end; each variable's row, sign and memory slot."""
-        data, count = self.data, len(self.train)
-        if not class_count(data):
-            rows, positive = np.tile(np.arange(count), 2), np.arange(2 * count) < count
-            return np.array([2 * count]), rows, positive, 2 * self.train[rows] + positive
-        pairs = data.task.subproblems(data.y)
-        rows = np.concatenate([own for own, _ in pairs])
-        positive = np.concatenate([targets > 0 for _, targets in pairs])
-        ends = np.cumsum([len(own) for own, _ in pairs])
-        first, second = np.repeat(class_pairs(class_count(data)), np.diff(ends, prepend=0), axis=1)
-        return (
-            ends,
-            rows,
-            positive,
-            class_count(data) * self.train[rows] + np.where(positive, second, first),
-        )
+        """The columns, most useful first."""
+        return ranked_features(self.data.part(self.data.sample(KEPT_ROWS)), self.seed)
 
 
 class Validation:
-    """`inner` is the trainer, or None for the automatic choice. At most `used` folds are scored."""
+    """Scores candidates on folds of `data` that are thinned to at most `rows` and `held_rows`."""
 
     def __init__(
-        self, data: TrainingSet, folds: int, used: int, scoring: str, smooth: bool,
-        inner: Solver | None, seed: int,
-    ) -> None:  # fmt: skip
-        self.data, self.inner, self.seed = data, inner, seed
-        self.folds: list[Fold] = []
-        weights = []
-        everything = np.ones(len(data))
-        for trained, held in (data.folds(folds, seed) or [splits.Fold(everything, everything)])[
-            :used
-        ]:
-            # With one row for each of two classes, nothing can be held out.
-            rows, part = data.share(trained if np.count_nonzero(trained) > 1 else everything)
-            test = held.nonzero()[0]
-            self.folds.append(Fold(part, rows, test, seed))
-            weights.append((data.weights * held)[test])
-        tested = np.concatenate([fold.test for fold in self.folds])
-        self.scorer = Scorer(
-            scoring, data.y[tested], np.concatenate(weights), class_count(data), smooth
-        )
+        self,
+        data: TrainingSet,
+        folds: Sequence[Fold],
+        rows: int,
+        held_rows: int,
+        trainer: Trainer,
+        scoring: str,
+        counts_errors: bool = False,
+    ) -> None:
+        self.data, self.trainer, self.rows = data, trainer, rows
+        self.splits: list[Split] = []
+        for fold in folds:
+            trained = thinned(data, fold.trained, rows)
+            held = thinned(data, fold.held, held_rows // len(folds), keep_total=True)
+            train_rows, part = data.share(trained)
+            self.splits.append(
+                Split(part, train_rows, held.nonzero()[0], held[held > 0], trainer.seed)
+            )
+        self.is_whole = all(np.count_nonzero(fold.trained) <= rows for fold in folds)
+        self.size = max(len(split.train) for split in self.splits)
+        self.tested = np.concatenate([split.test for split in self.splits])
+        self.shares = np.concatenate([split.shares for split in self.splits])
+        classes = data.task.classes if isinstance(data.task, Classification) else None
+        weights = data.weights[self.tested] * self.shares
+        self.scorer = Scorer(scoring, data.y[self.tested], weights, classes, counts_errors)
         self.forget()
 
     def forget(self) -> None:
-        self._measures: OrderedDict[Any, Array] = OrderedDict()
+        """Let go of the kept distances."""
+        self._measures: OrderedDict[Hashable, Array] = OrderedDict()
+        self._layouts: dict[int, tuple[Array, ...]] = {}
         self._lock, self._room = threading.Lock(), 0
 
     def __getstate__(self) -> dict[str, Any]:
@@ -106,110 +110,105 @@ class Validation:
         vars(self).update(state)
         self.forget()
 
-    def solver_for(self, kernel: Kernel) -> Solver:
-        return self.inner or (Decomposition() if kernel.is_psd else INNER_SWARM)
-
-    def recipe(self, candidate: Candidate, data: TrainingSet, **more: Any) -> Recipe:
-        solver, weights = self.solver_for(candidate.kernel), class_weights(data, candidate.balance)
-        needs_repair = solver.needs_convexity and candidate.repair == "as-is"
-        repair = "flip" if needs_repair else candidate.repair
-        return Recipe(candidate.C, weights, solver, indefinite=repair, seed=self.seed, **more)
-
     def _matrix(self, number: int, kernel: Kernel) -> Array:
         """The kernel from a fold's training rows, then its held-out rows, to its training rows."""
-        fold, measures, prepared = self.folds[number], [], None
+        split, measures, prepared = self.splits[number], [], None
         for place, factor in enumerate(kernel.factors):
-            view = factor.columns, factor.scaling, factor.row_form
-            key = number, factor.measure, factor.instruction().inner_gamma, view
+            key = number, factor.measure, factor.instruction().inner_gamma, factor.view_key
             if (found := self._measures.get(key)) is None:
                 if prepared is None:
-                    data = fold.data
+                    data = split.data
                     fitted = FittedKernel.fit(kernel, data.X, data.weights, data.strata)[0]
-                    prepared = fitted.prepare(self.data.X[np.concatenate([fold.train, fold.test])])
-                found = fitted.measures(prepared, len(fold.train), place)
+                    prepared = fitted.prepare(self.data.X[np.r_[split.train, split.test]])
+                found = fitted.measures(prepared, len(split.train), place)
                 with self._lock:
-                    self._room = self._room or limits.cache_bytes()
+                    self._room = self._room or limits.cache_bytes() // 2
                     self._measures[key] = found
                     while len(self._measures) * found.nbytes > self._room:
                         self._measures.popitem(last=False)
             measures.append(found)
         return combine(kernel, measures)
 
-    def _decisions(
-        self, number: int, candidate: Candidate, memory: Array, deadline: float
+    def _layout(self, number: int) -> tuple[Array, ...]:
+        """A fold's pairs of classes end to end: each one's end and sign, and each variable's row,
+        target and rival class. The class that appears first is +1, whatever the names are.
+        """
+        if number not in self._layouts:
+            data, classes = self.splits[number].data, self.scorer.classes
+            assert classes is not None
+            subproblems, (first, second) = data.task.subproblems(data.y), class_pairs(classes)
+            turn = order_of_appearance(self.data.y, classes).argsort()
+            signs = np.where(turn[first] < turn[second], 1.0, -1.0)
+            sizes = [len(own.rows) for own in subproblems]
+            rows, targets = map(np.concatenate, zip(*subproblems, strict=True))
+            rivals = np.repeat(first + second, sizes) - data.y[rows]
+            targets = targets * np.repeat(signs, sizes)
+            self._layouts[number] = np.cumsum(sizes), signs, rows, targets, rivals
+        return self._layouts[number]
+
+    def _variables(self, number: int, data: TrainingSet, costs: Array) -> _Variables:
+        """The pairs' problems are separable, so the task builds them all as one dual."""
+        if has_classes(data):
+            ends, signs, rows, targets, kinds = self._layout(number)
+        else:
+            rows, targets, signs = np.arange(len(data)), data.y, np.ones(1)
+        unread = Gram()
+        unread.size, unread.magnitude = len(rows), 1.0
+        dual = data.task.dual(unread, targets, costs[rows], True)
+        rows = rows[dual.rows]
+        if not has_classes(data):
+            ends, kinds = np.array([dual.size]), dual.upper > 0
+        slots = (self.scorer.classes or 2) * self.splits[number].train[rows] + kinds
+        return _Variables(ends, rows, dual.linear, dual.lower, dual.upper, slots, signs)
+
+    def _from_matrix(
+        self, number: int, candidate: Candidate, kernel: Kernel, memory: Array
     ) -> Array:
-        fold, kernel = self.folds[number], candidate.kernel
-        data, size = with_epsilon(fold.data, candidate), len(fold.train)
-        if candidate.features:
-            kernel = kernel.on(np.sort(fold.ranking[: candidate.features]))
-        # Unscaled, a linear kernel's matrix may have lost the digits of its smaller columns.
-        is_raw = isinstance(kernel, Linear) and kernel.scaling in (None, "none")
-        is_kept = len(self.data) <= KEPT_ROWS and not is_raw
-        if is_kept and self.inner is None and kernel.is_psd:
-            ends, rows, positive, slots = fold.variables
-            weights = class_weights(data, candidate.balance)
-            costs = candidate.C * (
-                data.weights if weights is None else data.weights * weights[data.y]
-            )
-            costs, signs = costs[rows], 2.0 * positive - 1
-            linear = -signs if class_count(data) else signs * candidate.epsilon - data.y[rows]
-            upper, out = costs * positive, np.empty((len(fold.test), len(ends)))
-            loops.folds.held_out(
-                self._matrix(number, kernel),
-                ends,
-                rows,
-                linear,
-                upper - costs,
-                upper,
-                slots,
-                memory,
-                TOL,
-                STEPS_PER_VARIABLE,
-                out,
-            )
-            return out
-        recipe = self.recipe(candidate, data, tol=TOL, deadline=deadline)
-        if recipe.solver.name == Decomposition.name:
-            recipe = replace(recipe, solver=Decomposition(iterations=3 * STEPS_PER_VARIABLE * size))
-        if not is_kept:
-            return train(kernel, data, recipe).expansion.decisions(self.data.X[fold.test])
-        K, positions = self._matrix(number, kernel), replace(data, X=np.arange(size)[:, None])
+        data, K = as_trained_on(candidate, self.splits[number].data), self._matrix(number, kernel)
+        size, costs = len(data), candidate.costs(data)
+        if candidate.loss is Loss.SMOOTH:
+            subproblems, gram = data.task.subproblems(data.y), StoredGram(K[:size], 1.0)
+            table, biases = np.zeros((size, len(subproblems))), np.zeros(len(subproblems))
+            for column, own in enumerate(subproblems):
+                model = solve_smooth(gram, data, own, costs).model
+                table[own.rows, column], biases[column] = model.beta, model.bias
+            return K[size:] @ table + biases
+        if self.trainer.inner is None and (kernel.is_psd or candidate.repair == "as-is"):
+            *problems, signs = self._variables(number, data, costs)
+            out = np.empty((len(K) - size, len(signs)))
+            loops.folds.held_out(K, *problems, memory, ROUGH_TOLERANCE, STEPS_PER_VARIABLE, out)
+            return out * signs
+        positions = replace(data, X=np.arange(size)[:, None])
+        recipe = self.trainer.recipe(candidate, data, is_rough=True)
         fit = train(StoredGram(K[:size]), positions, recipe, kernel.is_psd)
         return fit.expansion.decisions(K[size:])
 
-    def trial(self, job: tuple[Candidate, Array | None, float]) -> Trial | None:
-        """The job is a candidate, a rival's row losses and a deadline on the clock `time.time`.
+    def _kernel(self, number: int, candidate: Candidate) -> Kernel:
+        kernel = candidate.kernel_in(number)
+        if candidate.features:
+            return kernel.on(np.sort(self.splits[number].ranking[: candidate.features]).tolist())
+        return kernel
 
-        None means that time ran out. A candidate far behind the rival is dropped early.
-        """
-        candidate, rival, deadline = job
-        scorer, began, done = self.scorer, time.perf_counter(), 0
-        parts: list[Array] = []
-        memory = np.zeros(len(self.data) * max(class_count(self.data), 2))
-        watcher, own_deadline = monitor.current(), deadline - time.time() + time.monotonic()
+    def machine(self, candidate: Candidate, number: int = 0) -> Machine:
+        """The candidate, trained on one fold's training rows."""
+        kernel, data = self._kernel(number, candidate), self.splits[number].data
+        return self.trainer.fit(candidate, kernel, data, is_rough=True)
 
-        def ended(fitness: float, score: float = np.nan, *held_out: Array) -> Trial:
-            seconds = (time.perf_counter() - began) / max(len(parts), 1)
-            return Trial(candidate, fitness, score, len(self.data), seconds, *held_out)
-
-        for number, fold in enumerate(self.folds):
+    def trial_and_machine(self, candidate: Candidate) -> tuple[Trial, Machine | None]:
+        """Where the rows are many, also the first fold's model, for a search that is cut short."""
+        parts, machines = [], []
+        memory = np.zeros(len(self.data) * (self.scorer.classes or 2))
+        for number, split in enumerate(self.splits):
             monitor.checkpoint()
-            if time.time() > deadline or (deadline < np.inf and watcher.should_finish()):
-                return None
+            kernel = self._kernel(number, candidate)
+            # Unscaled, a linear kernel's matrix may have lost the digits of its smaller columns.
+            is_raw = isinstance(kernel, Linear) and kernel.scaling in (None, "none")
             with monitor.quietly():
-                parts.append(self._decisions(number, candidate, memory, own_deadline))
-            done += len(fold.test)
-            if not np.isfinite(parts[-1]).all():
-                return ended(np.inf)
-            if rival is not None and 60 <= done <= 0.45 * len(scorer.y):
-                behind = scorer.row_losses(np.concatenate(parts), slice(done)) - rival[:done]
-                if behind.mean() > 0.15 * rival.mean() + 2.5 * behind.std() / np.sqrt(done):
-                    return ended(2 + behind.mean() + rival.mean())
-        if time.time() > deadline:
-            return None
-        decisions, weights = np.concatenate(parts), scorer.weights[None]
-        losses = scorer.row_losses(decisions)
-        # Of two equally good candidates, the one with fewer features wins.
-        fitness = scorer.fitness(decisions, losses, weights)[0] * (1 + 1e-4 * candidate.features)
-        score = scorer.score(decisions, weights)[0]
-        return ended(float(fitness), float(score), decisions.astype(np.float32), losses)
+                if self.size <= KEPT_ROWS and not is_raw and not self.trainer.rank:
+                    found = self._from_matrix(number, candidate, kernel, memory)
+                    parts.append(candidate.power.inverse(found) if candidate.power else found)
+                else:
+                    machines.append(self.machine(candidate, number))
+                    parts.append(machines[-1].expansion.decisions(self.data.X[split.test]))
+        trial = self.scorer.trial(candidate, self.size, np.concatenate(parts))
+        return trial, machines[0] if machines else None

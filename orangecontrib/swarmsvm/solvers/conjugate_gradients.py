@@ -30,7 +30,7 @@ def least_squares_storage(gram: Gram) -> Gram:
     return gram.stored() if gram.size <= DIRECT_ROWS else TiledGram(gram)
 
 
-class _System:
+class RidgeSystem:
     """K + diag(1/costs), on the rows that have a cost."""
 
     def __init__(self, gram: Gram, costs: Array) -> None:
@@ -101,7 +101,7 @@ def least_squares_steps(problem: DualProblem, run: SolveContext) -> Iterator[Ste
     if factor is not None and _is_narrow(factor, problem.size):
         yield from _weight_steps(problem, factor.filled, costs)
         return
-    system = _System(problem.gram, costs)
+    system = RidgeSystem(problem.gram, costs)
     beta, used, steps = run.gradient.beta.copy(), system.used, 0
     for _ in range(RESTARTS):
         residual = -run.gradient(beta)[used] - system.ridge * beta[used]

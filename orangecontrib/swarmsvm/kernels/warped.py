@@ -1,0 +1,138 @@
+"""The terms of a learnt kernel: each sees every column through a curve of its own."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from ..base import codes
+from ..base.settings import setting
+from ..encoding import Encoding
+from .algebra import BaseKernel, Instruction
+from .library import GAMMA
+from .scaling import FeatureMap
+from .segments import Curve
+
+
+class Form(NamedTuple):
+    """What a term does with its warped columns."""
+
+    title: str
+    measure: int
+    pattern: str
+
+
+FORMS = {
+    "matern": Form("Matérn 3/2", codes.SQUARED, "Matérn({gamma}‖u(x)−u(z)‖²)"),
+    "laplacian": Form("Laplacian", codes.MANHATTAN, "exp(−{gamma}‖u(x)−u(z)‖₁)"),
+    "additive": Form("Additive", codes.MANHATTAN, "(c − {gamma}‖v(x)−v(z)‖₁)"),
+    "linear": Form("Linear", codes.DOT, "({gamma} t(x)·t(z))"),
+}
+
+
+@dataclass(frozen=True)
+class Warped(BaseKernel):
+    """A kernel on columns that each go through a piecewise linear curve first.
+
+    A steep curve is a narrow width, and a flat one ignores its column. `Learnt` and Auto-SVM make
+    sums of these terms.
+
+    Parameters
+    ----------
+    form : {"matern", "laplacian", "additive", "linear"}
+        With d the distance between the warped rows: (1 + √(3γ)·d)·exp(−√(3γ)·d) on the Euclidean
+        one; exp(−γd) or γ·(c − d) on the Manhattan one, where c is half the largest possible d; or
+        γ times the inner product.
+    gamma : float
+    curves : sequence of (knots, values)
+        One for each of `columns`. A curve is flat beyond its knots.
+    columns : sequence of int or str
+
+    Examples
+    --------
+    >>> Warped("laplacian", columns=[0], curves=[((0, 10), (0, 1))])([[0]], [[5]]).round(2)
+    array([[0.61]])
+    """
+
+    kind, title = "warped", "Learnt term"
+    scalable = False
+    form: str = setting(
+        "matern",
+        "Form",
+        "What the term does with its columns, once each has gone through its curve.",
+        choices={name: form.title for name, form in FORMS.items()},
+    )
+    gamma: float = GAMMA.field(default=1.0, blank="")
+    curves: tuple[Curve, ...] = field(default=(), repr=False, kw_only=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        curves = tuple((tuple(knots), tuple(values)) for knots, values in self.curves)
+        if self.columns is None or len(curves) != len(self.columns):
+            raise ValueError("A learnt term needs its columns, and a curve for each of them.")
+        if not all(len(knots) == len(values) > 0 for knots, values in curves):
+            raise ValueError("A curve needs at least one knot, and a value for each.")
+        object.__setattr__(self, "curves", curves)
+
+    @classmethod
+    def of(cls, form: str, curves: Mapping[int, Curve]) -> Self:
+        """From each column's curve."""
+        return cls(form, columns=tuple(curves), curves=tuple(curves.values()))
+
+    @property
+    def measure(self) -> int:
+        return FORMS[self.form].measure
+
+    @property
+    def pattern(self) -> str:  # type: ignore[override]
+        return FORMS[self.form].pattern
+
+    @property
+    def view_key(self) -> tuple[Any, ...]:
+        return self.columns, self.curves
+
+    def own_view(self) -> FeatureMap:
+        knots = [(np.array(xs, float), np.array(ys, float)) for xs, ys in self.curves]
+        return FeatureMap(np.array(self.columns, int), knots)
+
+    def instruction(self) -> Instruction:
+        if self.form == "matern":
+            return Instruction(codes.MATERN, 3 * self.gamma)
+        if self.form == "laplacian":
+            return Instruction(codes.EXP, -self.gamma)
+        if self.form == "linear":
+            return Instruction(codes.AFFINE, self.gamma)
+        # On an interval, c − |x − z| is semidefinite once c is half the interval's length.
+        longest = sum(max(values) - min(values) for _, values in self.curves)
+        return Instruction(codes.AFFINE, -self.gamma, self.gamma * longest / 2)
+
+    def renamed(self, name_of: Callable[[Any], int | str | None]) -> Self:
+        """With other names for its columns. One whose new name is None is dropped."""
+        assert self.columns is not None
+        names = map(name_of, self.columns)
+        kept = {n: curve for n, curve in zip(names, self.curves, strict=True) if n is not None}
+        if not kept:
+            raise ValueError("The data has none of the columns that the kernel was learnt on.")
+        return self.replace(columns=tuple(kept), curves=tuple(kept.values()))
+
+    def located(self, encoding: Encoding) -> Self:
+        """Its columns are encoded ones, such as "colour=red". Those that are absent are dropped."""
+        places = {label: place for place, label in enumerate(encoding.labels)}
+        return self.renamed(
+            lambda column: places.get(column) if isinstance(column, str) else column
+        )
+
+    def named(self, encoding: Encoding) -> Self:
+        return self.renamed(encoding.labels.__getitem__)
+
+    def on(self, columns: Iterable[int | str]) -> Self:
+        """This term with the curves of other columns made flat."""
+        assert self.columns is not None
+        chosen = {columns} if isinstance(columns, str) else set(columns)
+        if chosen.isdisjoint(self.columns):
+            return self.replace(columns=(min(chosen),), curves=(((0.0,), (0.0,)),))
+        return self.renamed(lambda column: column if column in chosen else None)
+
+    def literal(self) -> dict[str, Any]:
+        return super().literal() | {"curves": [[list(xs), list(ys)] for xs, ys in self.curves]}

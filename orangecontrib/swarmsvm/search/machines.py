@@ -1,0 +1,117 @@
+"""Training one candidate, with whichever method its loss and size call for."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.arrays import Array
+from ..base.threads import clock
+from ..estimators.fit import assemble
+from ..estimators.predictor import Expansion
+from ..estimators.recipe import Recipe
+from ..estimators.subproblem import Point
+from ..estimators.summary import FitSummary
+from ..estimators.tasks import Classification, Regression, Subproblem
+from ..estimators.training import train
+from ..estimators.training_set import TrainingSet
+from ..gram.computed import gram_of
+from ..gram.matrix import Gram
+from ..kernels import Kernel
+from ..kernels.fitted import FittedKernel
+from ..solvers import Decomposition, Solver, Status
+from . import smooth
+from .candidates import Candidate, Loss
+from .target import PoweredExpansion
+
+# Past this many rows, fits go one at a time and share the threads, which also bounds the memory.
+SHARED_ROWS = 5000
+ROUGH_TOLERANCE = 0.02  # enough to rank candidates
+STEPS_PER_VARIABLE = 12  # in a rough fit; a candidate that needs many more is a poor one
+
+
+class Machine(NamedTuple):
+    """A trained candidate."""
+
+    expansion: Expansion
+    alpha: Array  # for each training row
+    summary: FitSummary
+
+
+def has_classes(data: TrainingSet) -> bool:
+    """Whether the target is a class."""
+    return isinstance(data.task, Classification)
+
+
+def as_trained_on(candidate: Candidate, data: TrainingSet) -> TrainingSet:
+    """The rows with the candidate's formulation and its transform of the target."""
+    if has_classes(data):
+        return data
+    y = data.y if candidate.power is None else candidate.power(data.y)
+    return replace(data, y=y, task=Regression(candidate.epsilon))
+
+
+def solve_smooth(gram: Gram, data: TrainingSet, own: Subproblem, costs: Array) -> smooth.Solved:
+    """One subproblem with the smooth loss. `gram` and `costs` are on all the rows of `data`."""
+    rows, targets = own
+    if not data.task.has_both_sides(targets):
+        constant = smooth.Smooth(np.zeros(len(rows)), float(np.sign(targets.sum())), targets, 0.0)
+        return smooth.Solved(constant, 0.0, 0, 0.0)
+    ridge = smooth.ridge_for(gram if len(rows) == gram.size else gram.subset(rows))
+    return (smooth.logistic if has_classes(data) else smooth.squared)(ridge, targets, costs[rows])
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """The user's choices about training. `inner` is their solver, or None for the usual one."""
+
+    inner: Solver | None = None
+    rank: int | None = None
+    seed: int = 0
+
+    def recipe(self, candidate: Candidate, data: TrainingSet, is_rough: bool) -> Recipe:
+        """For the margin loss."""
+        solver = self.inner or Decomposition()
+        if is_rough and solver.name == Decomposition.name:
+            solver = Decomposition(iterations=3 * STEPS_PER_VARIABLE * len(data))
+        needs_repair = solver.needs_convexity and candidate.repair == "as-is"
+        recipe = Recipe(
+            candidate.C,
+            candidate.class_weights(data),
+            solver,
+            indefinite="flip" if needs_repair else candidate.repair,
+            rank=self.rank,
+            seed=self.seed,
+        )
+        return replace(recipe, tol=ROUGH_TOLERANCE) if is_rough else recipe
+
+    def fit(
+        self, candidate: Candidate, kernel: Kernel, data: TrainingSet, is_rough: bool = False
+    ) -> Machine:
+        """Train the candidate with `kernel`, which is its own or a fold's version of it."""
+        data = as_trained_on(candidate, data)
+        if candidate.loss is Loss.SMOOTH:
+            machine = self._fit_smooth(kernel, data, candidate.costs(data))
+        else:
+            fit = train(kernel, data, self.recipe(candidate, data, is_rough))
+            machine = Machine(fit.expansion, fit.alpha, fit.summary)
+        if candidate.power is None:
+            return machine
+        return machine._replace(expansion=PoweredExpansion.of(machine.expansion, candidate.power))
+
+    def _fit_smooth(self, kernel: Kernel, data: TrainingSet, costs: Array) -> Machine:
+        began = clock()
+        fitted, prepared = FittedKernel.fit(kernel, data.X, data.weights, data.strata)
+        gram, subproblems = gram_of(fitted.program, prepared), data.task.subproblems(data.y)
+        solved = [solve_smooth(gram, data, own, costs) for own in subproblems]
+        points = [Point(np.abs(s.model.beta), s.model.beta, s.model.bias, None) for s in solved]
+        expansion, support, alpha = assemble(
+            fitted, data, [own.rows for own in subproblems], points
+        )
+        steps, gain = sum(s.steps for s in solved), max(s.last_gain for s in solved)
+        status = Status.OPTIMAL if gain <= smooth.CLOSE_ENOUGH else Status.OUT_OF_ITERATIONS
+        objective = sum(s.objective for s in solved)
+        summary = FitSummary(
+            status.value, steps, steps, objective, gain, gain, len(support), clock() - began
+        )
+        return Machine(expansion, alpha, summary)

@@ -1,0 +1,51 @@
+"""Kernels whose widths are learnt from labels, once for each fold, so that scores stay honest."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from ..base.arrays import Array
+from ..kernels import Kernel, Mixture
+from ..kernels.learning import Widths, kernel_of
+from ..kernels.segments import Segments
+
+RESOLUTION = 50  # steps to a unit of a width's logarithm; whole numbers keep a record short
+
+
+class Tuning(NamedTuple):
+    """What a swarm changes in a learnt kernel, as factors."""
+
+    gamma: float = 1.0  # of the interaction term
+    additive: float = 1.0  # the weight of the other terms
+
+    def of(self, kernel: Kernel) -> Kernel:
+        """The learnt kernel, so changed."""
+        if self == Tuning():
+            return kernel
+        (weight, (interaction,)), *others = kernel.terms
+        parts = [(self.additive * own, factors) for own, factors in others]
+        return Mixture(((weight, [interaction.replace(gamma=self.gamma)]), *parts))
+
+
+@dataclass(frozen=True, eq=False)
+class LearntKernels:
+    """One kind of learnt kernel. Each fold's has seen that fold's training rows alone."""
+
+    name: str
+    form: str
+    segments: Segments
+    logs: Array  # a line of `Widths` for each fold, in steps of 1/RESOLUTION
+
+    def _kernel(self, logs: Array) -> Kernel:
+        widths = Widths.from_flat(logs / RESOLUTION, self.segments)
+        return kernel_of(widths, self.segments, self.form)
+
+    @cached_property
+    def by_fold(self) -> list[Kernel]:
+        """For validation."""
+        return [self._kernel(logs) for logs in self.logs]
+
+    @cached_property
+    def final(self) -> Kernel:
+        """For the model: the folds' mean, in which the luck of their batches largely cancels."""
+        return self._kernel(self.logs.mean(axis=0))
