@@ -18,6 +18,7 @@ def drawn(explorer):
     return [axis.name for axis in explorer.it.plane.axes]
 
 
+@pytest.mark.filterwarnings("ignore:The model was trained with")
 @pytest.mark.parametrize("source", ["default", "Learner", "Model"])
 def test_the_boundary_is_the_models(widget, source):
     names = ["petal length", "petal width"]

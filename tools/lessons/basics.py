@@ -128,6 +128,25 @@ def regression() -> Sheet:
     return s
 
 
+@lesson(13)
+def unusual_rows() -> Sheet:
+    s = Sheet("Unusual Rows", "A one-class SVM finds the rows that are unlike the rest.")
+    data = s.file("heart_disease", 0, 1.3)
+    finder = s.node("One-Class SVM", 1.7, 1.3)
+    explorer = s.node("SVM Explorer", 3.7, 2.8, features=["age", "cholesterol"])
+    s.link(data, [finder, explorer])
+    s.link(finder, s.node("Data Table", 3.7, 0.2, "Outliers"), "Outliers", "Data")
+    s.link(finder, explorer, "Learner")
+    s.notes(
+        "One-Class SVM needs no target. It learns what a usual patient is like, and flags the 5% "
+        "who are least so. Open it to see them, and what is extreme about each.",
+        "SVM Explorer does the same on age and cholesterol alone. Drag the kernel's slider to the "
+        "right, and the boundary follows the points more tightly.",
+        "To check new rows, connect the Model output and those rows to Predictions.",
+    )
+    return s
+
+
 @lesson(14)
 def text() -> Sheet:
     s = Sheet("Classifying Text", "Tell happy reviews from unhappy ones by the words in them.")

@@ -145,7 +145,7 @@ class OWSVMExplorer(SwarmWidget):
                 self.chooser.show_choice(self.features)
         is_trainer = self.subject is not None and self.subject.is_trainer
         self.player.setEnabled(is_trainer)
-        self.narrowing.show_value("Kernel" if is_trainer else "")
+        self.narrowing.show_value("")  # until the fit shows that the kernel has a width
         self._show_cost()
         self._refit()
 
@@ -158,7 +158,7 @@ class OWSVMExplorer(SwarmWidget):
         cost = self.subject and self.subject.cost
         text = f"Cost C = {number(cost * factor_at(self.cost_notch), 3)}" if cost else ""
         self.cost.show_value(text)
-        self.front_box.setEnabled(bool(cost))
+        self.front_box.setEnabled(self.subject is not None and self.subject.has_front)
         self._show_front()
 
     def _slide(self, setting: str, notch: int) -> None:

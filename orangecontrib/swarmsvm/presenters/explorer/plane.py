@@ -87,8 +87,9 @@ class Plane:
 
     def contours(self, values: Array, level: float) -> list[Array]:
         """The lines along which `values`, one for each point of the grid, equal `level`."""
-        heights = values.reshape(GRID, GRID).T
-        return list(contourpy.contour_generator(*self.ticks, heights).lines(level))  # type: ignore[arg-type]
+        across, up = self.ticks
+        tracer = contourpy.contour_generator(across, up, values.reshape(GRID, GRID).T)
+        return [np.asarray(line) for line in tracer.lines(level)]
 
     @property
     def note(self) -> str:

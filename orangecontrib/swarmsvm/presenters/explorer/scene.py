@@ -12,6 +12,7 @@ from ...estimators.fit import Fit
 from ...estimators.predictor import Predictor
 from ...kernels import Kernel
 from ...learners.model import SVMModel
+from ...solvers import Form
 from .plane import GRID, Plane, at_typical_values
 
 SLACK = 2e-3  # twice the solvers' tolerance: a row this close to the margin is on it
@@ -23,7 +24,7 @@ class Drawing(NamedTuple):
     regions: Array | None  # the predicted class on the grid, as [x, y]
     boundaries: list[Array]
     margins: list[Array]
-    crossed: Array  # the misclassified rows; none in regression
+    crossed: Array  # the misclassified rows, or the outliers; none in regression
     past_margin: Array
 
 
@@ -59,6 +60,10 @@ class Scene:
         return self.model.encoded(self.plane.data[self.plane.rows])
 
     @property
+    def _has_limit(self) -> bool:
+        return self.model.predictor.task.form is not Form.LEAST_SQUARES
+
+    @property
     def length(self) -> int:
         """The number of frames."""
         return self.fit.frame_count if self.fit else 1
@@ -67,21 +72,28 @@ class Scene:
         """By default, the last."""
         if self.fit is None:
             drawing = self._drawing(self.model.predictor)
-            bounded = drawing.past_margin & (self.alpha > 0)
+            bounded = drawing.past_margin & (self.alpha > 0) & self._has_limit
             return Frame(drawing, self.alpha, bounded, np.zeros_like(bounded), 0)
         fit, number = self.fit, number % self.length
         now, iteration = fit.at(number)
         alpha = fit.data.to_input(now.alpha)
         before = fit.data.to_input(fit.at(number - 1)[0].alpha) if number else 0 * alpha
         # In mid-training, the margin doesn't yet say which α are at their limit.
-        bounded = (alpha > 0) & (alpha >= fit.data.to_input(fit.costs) * (1 - 1e-9))
+        at_limit = alpha >= fit.data.to_input(fit.costs) * (1 - 1e-9)
+        bounded = at_limit & (alpha > 0) & self._has_limit
         drawing = self._drawing(Predictor([now.expansion], self.model.predictor.task))
         return Frame(drawing, alpha, bounded, alpha != before, iteration)
 
     def _drawing(self, predictor: Predictor) -> Drawing:
-        if self.model.domain.has_discrete_class:
-            return self._classes(predictor)
-        return self._tube(predictor)
+        if (target := self.plane.target) is None:
+            return self._region(predictor)
+        return self._classes(predictor) if target.is_discrete else self._tube(predictor)
+
+    def _region(self, predictor: Predictor) -> Drawing:
+        decisions = predictor.decisions(self._grid)
+        regions = predictor.output(decisions).reshape(GRID, GRID)
+        outliers = predictor.predict(self._own) == 1
+        return Drawing(regions, self.plane.contours(decisions[:, 0], 0), [], outliers, outliers)
 
     def _tube(self, predictor: Predictor) -> Drawing:
         shift, scale = self.model.target_units

@@ -7,11 +7,13 @@ import numpy as np
 from ...base import monitor
 from ...base.arrays import Array, dense
 from ...base.wording import counted, listed
+from ...estimators.formulations import NuRegression
+from ...estimators.tasks import Regression
 from ...estimators.training_set import content_keys
 from ...kernels import BaseKernel, Kernel, Precomputed
 from ...learners.base import BaseLearner
 from ...learners.model import SVMModel
-from ...learners.svm import SVMLearner
+from ...learners.svm import KernelLearner, SVMLearner
 from .plane import Plane
 from .scene import Scene
 
@@ -42,9 +44,12 @@ def on_plane(learner: BaseLearner, plane: Plane, cost: float, narrowing: float) 
     if isinstance(kernel := learner.params["kernel"], Kernel):
         _require_formula(kernel)
         learner = learner.changed(kernel=kernel.map(lambda factor: factor.replace(columns=None)))
-    if not isinstance(learner, SVMLearner):
+    if not isinstance(learner, KernelLearner):
         return learner
     prepared = learner.prepare(plane.table)
+    if not isinstance(learner, SVMLearner):  # one class, whose scaling leaves the tails as they are
+        fitted = prepared.kernel(learner.kernel().scaled(prepared.scaling)).fit(prepared.X).kernel
+        return learner.changed(kernel=narrowed(fitted, narrowing))
     fitted = prepared.kernel(learner.kernel()).fit(prepared.X, prepared.y).kernel
     return learner.changed(
         C=learner.cost * cost,
@@ -59,7 +64,9 @@ def _tube_width(model: SVMModel, plane: Plane, alpha: Array) -> float:
     """ε in the target's units: the tube passes through the nearest support vectors."""
     if model.domain.has_discrete_class or not alpha.any():
         return 0.0
-    errors = np.abs(model(plane.data[plane.rows]) - plane.table.Y)
+    shift, scale = model.target_units
+    predicted = shift + scale * model.predictor.predict(model.encoded(plane.data[plane.rows]))
+    errors = np.abs(predicted - plane.table.Y)
     return float(errors[alpha > 0].min())
 
 
@@ -67,17 +74,27 @@ def scene_of_learner(learner: BaseLearner, plane: Plane, replay: bool) -> Scene:
     """Trains a learner that `on_plane` made."""
     with monitor.watching(replace(monitor.current(), replay=replay)):
         trained = learner.train(plane.table)
-    model, alpha = trained.model, trained.estimator.alpha_
+    model = trained.model
     caption = ""
     if others := len(plane.data.domain.attributes) - len(plane.axes):
         names = listed([axis.name for axis in plane.axes])
         caption = f"Trained on {names} alone, with {counted(others, 'other feature')} left out."
-    if not isinstance(learner, SVMLearner):
+    if not isinstance(learner, KernelLearner):
         caption = f"Auto-SVM's model. {caption}"
-        return Scene(model, plane, caption, alpha, _tube_width(model, plane, alpha))
-    epsilon = learner.params["epsilon"] * model.target_units[1]
+        return replace(scene_of_model(model, plane), caption=caption)
+    if plane.target is None:
+        return Scene(model, plane, caption, _no_marks(plane), kernel=learner.kernel())
+    epsilon = 0.0
+    if isinstance(task := model.predictor.task, Regression):
+        is_found = isinstance(task, NuRegression)
+        epsilon = (trained.estimator.epsilon_ if is_found else task.epsilon) * model.target_units[1]
     fit = trained.fit if replay else None
-    return Scene(model, plane, caption, alpha, epsilon, learner.kernel(), fit)
+    return Scene(model, plane, caption, trained.estimator.alpha_, epsilon, learner.kernel(), fit)
+
+
+def _no_marks(plane: Plane) -> Array:
+    """Half of a one-class model's rows are support vectors, and their marks would tell nothing."""
+    return np.zeros(len(plane.rows))
 
 
 def _alpha_of(model: SVMModel, plane: Plane) -> Array:
@@ -110,5 +127,5 @@ def scene_of_model(model: SVMModel, plane: Plane) -> Scene:
             "typical values. A point's mark comes from all its features, so it may seem misplaced."
         )
     caption = " ".join([caption, *model.notes_on(plane.data)])
-    alpha = _alpha_of(model, plane)
+    alpha = _no_marks(plane) if plane.target is None else _alpha_of(model, plane)
     return Scene(model, plane, caption, alpha, _tube_width(model, plane, alpha))

@@ -7,6 +7,7 @@ from Orange.data import Table, Variable
 
 from ...learners.base import BaseLearner
 from ...learners.model import SVMModel
+from ...learners.one_class import OneClassLearner, OneClassModel
 from ...learners.prepared import require_target
 from ...learners.svm import SVMLearner
 from .features import telling_features
@@ -27,15 +28,22 @@ class Subject:
     def __post_init__(self) -> None:
         if not isinstance(self.model or self.learner, SVMModel | BaseLearner):
             raise ValueError("SVM Explorer draws the learners and models of Swarm SVM only.")
-        require_target(self.data.domain)
         if self.model is not None:
             require_drawable(self.model)
-            if self.target != self.model.domain.class_var:
-                raise ValueError("The model was trained for another target than this data's.")
+        if self._is_one_class:
+            return
+        require_target(self.data.domain)
+        if self.model is not None and self.target != self.model.domain.class_var:
+            raise ValueError("The model was trained for another target than this data's.")
+
+    @property
+    def _is_one_class(self) -> bool:
+        return isinstance(self.model or self.learner, OneClassModel | OneClassLearner)
 
     @property
     def target(self) -> Variable | None:
-        return self.data.domain.class_var
+        """None for a one-class SVM, which ignores any."""
+        return None if self._is_one_class else self.data.domain.class_var
 
     @property
     def is_trainer(self) -> bool:
@@ -45,7 +53,16 @@ class Subject:
     @property
     def cost(self) -> float | None:
         """The learner's C, if a slider can vary it."""
-        return self.learner.cost if self.is_trainer else None
+        if not self.is_trainer:
+            return None
+        is_unused = self.learner.params["nu"] is not None and self.data.domain.has_discrete_class
+        return None if is_unused else self.learner.cost
+
+    @property
+    def has_front(self) -> bool:
+        """Whether it is the C-SVM, whose loss the front shows."""
+        params = self.learner.params if self.is_trainer else None
+        return params is not None and params["nu"] is None and params["loss"] != "squared"
 
     def plane(self, features: list[str]) -> Plane:
         """On the named features or, with none, on those that matter most."""

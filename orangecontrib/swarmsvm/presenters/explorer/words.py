@@ -10,10 +10,14 @@ from .sources import narrowed
 
 def frame_sentence(scene: Scene, frame: Frame, replaying: bool) -> str:
     """The counts of support vectors and errors, and what the picture leaves out."""
-    vectors = counted(np.count_nonzero(frame.alpha), "support vector")
-    text = f"{vectors}, {frame.bounded.sum():,} of them at the limit C"
-    if scene.model.domain.has_discrete_class:
-        text += f"; {counted(frame.drawing.crossed.sum(), 'row')} misclassified"
+    target, crossed = scene.plane.target, int(frame.drawing.crossed.sum())
+    if target is None:
+        text = f"Outliers: {crossed:,} of {counted(len(scene.plane.rows), 'row')}"
+    else:
+        text = counted(int(np.count_nonzero(frame.alpha)), "support vector")
+        text += f", {frame.bounded.sum():,} of them at the limit C"
+        if target.is_discrete:
+            text += f"; {counted(crossed, 'row')} misclassified"
     parts = [f"{text}.", scene.caption, scene.plane.note]
     if replaying:
         parts.insert(0, f"Iteration {frame.iteration:,}:")

@@ -10,6 +10,7 @@ from Orange.widgets.widget import Input, Output
 
 from ...kernels import Kernel
 from .base import SwarmWidget
+from .forms import Form, plain_label
 
 NO_DATA = "Connect Data to train a model here. The Learner output works without it."
 
@@ -57,6 +58,17 @@ class LearnerWidget(SwarmWidget, OWBaseLearner, openclass=True):
     def option_changed(self) -> None:
         self.update_controls()
         self.settings_changed()
+
+    def add_kernel_form(self, box: QWidget) -> Form:
+        """Add all the settings to `box`, under a line for `show_given_kernel`."""
+        self.formula = plain_label()
+        box.layout().addWidget(self.formula)
+        return self.add_form(box, self.options(), self.option_changed)
+
+    def show_given_kernel(self) -> None:
+        """Name the kernel on the input, if there is one."""
+        self.formula.setText(f"Kernel, from the input: {self.given_kernel}")
+        self.formula.setVisible(self.given_kernel is not None)
 
     def add_result_views(self, details: QWidget, view: QWidget) -> None:
         """Fill the main area: the sentence in bold, a line of `details`, and the `view`."""
@@ -119,10 +131,9 @@ class LearnerWidget(SwarmWidget, OWBaseLearner, openclass=True):
         """Report the name, the data, the settings that are `shown` and the sentence."""
         facts = {"Name": self.effective_learner_name(), "Kernel input": self.given_kernel}
         if self.data is not None:
-            facts["Data"] = (
-                f"{self.data.name}: {len(self.data):,} rows, target "
-                f"{self.data.domain.class_var.name}"
-            )
+            facts["Data"] = f"{self.data.name}: {len(self.data):,} rows"
+            if self.model is not None:
+                facts["Predicts"] = self.model.domain.class_var.name
         self.report_text("", {name: value for name, value in facts.items() if value is not None})
         self.report_options(shown)
         self.report_sentence()

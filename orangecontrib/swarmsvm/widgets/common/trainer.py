@@ -10,10 +10,10 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Output
 
 from ...base.settings import Spec, specs
-from ...estimators.options import OPTIONS
+from ...estimators.options import NU, OPTIONS
 from ...learners import SVMLearner
 from ...presenters.training import Training, gains_sentence
-from ...solvers import SOLVERS, Solver
+from ...solvers import SOLVERS, Form, Solver
 from ...solvers.population import PopulationSolver
 from ...solvers.solution import TracePoint
 from ..views import training as views
@@ -31,7 +31,27 @@ CLASS_WEIGHT = replace(
     help=f"{OPTIONS['class_weight'].help} By class takes a number for each.",
     choices={**(OPTIONS["class_weight"].choices or {}), BY_CLASS: "By class"},
 )
+FORMULATIONS = {  # by the setting's value: what the user reads, and what the solver needs
+    "c": ("C-SVM", Form.ZERO_SUM),
+    "nu": ("ν-SVM", Form.TOTALS),
+    "squared": ("Least squares", Form.LEAST_SQUARES),
+}
 SCORE_OF_OPTIMUM = "The held-out score is that of a fully trained model."
+
+
+def _formulation_options(solver: type[Solver]) -> dict[str, Spec]:
+    """C, and a choice of the other formulations if the solver has any."""
+    choices = {name: title for name, (title, form) in FORMULATIONS.items() if form in solver.forms}
+    if len(choices) == 1:
+        return {"C": OPTIONS["C"]}
+    explained = "The ν-SVM has a share of the rows in place of C or, for numbers, of ε."
+    if "squared" in choices:
+        explained += " Least squares rests on every row."
+    return {
+        "formulation": Spec("c", "Type", explained, choices=choices),
+        "C": OPTIONS["C"],
+        "nu": NU,
+    }
 
 
 class Trainer(LearnerWidget, openclass=True):
@@ -43,6 +63,7 @@ class Trainer(LearnerWidget, openclass=True):
 
     graph_name = "picture"
 
+    formulation = "c"  # a setting, where the solver has others
     weights_by_class: dict[str, float] = Setting({}, schema_only=True)
 
     class Outputs(LearnerWidget.Outputs):
@@ -55,14 +76,12 @@ class Trainer(LearnerWidget, openclass=True):
         method = Spec(
             cls.SOLVERS[0], "Method", "Both reach the same optimum, by other roads.", choices=titles
         )
-        options = {"method": method, "C": OPTIONS["C"], **KERNEL_OPTIONS, **OPTIONS}
-        return options | {"class_weight": CLASS_WEIGHT} | specs(SOLVERS[cls.SOLVERS[0]])
+        solver = SOLVERS[cls.SOLVERS[0]]
+        options = {"method": method, **_formulation_options(solver), **KERNEL_OPTIONS, **OPTIONS}
+        return options | {"class_weight": CLASS_WEIGHT} | specs(solver)
 
     def add_main_layout(self) -> None:
-        box = gui.vBox(self.controlArea, "Settings")
-        self.formula = plain_label()
-        box.layout().addWidget(self.formula)
-        self.form = self.add_form(box, self.options(), self.option_changed)
+        self.form = self.add_kernel_form(gui.vBox(self.controlArea, "Settings"))
         self.class_weights = ClassWeights()
         self.class_weights.edited.connect(self._set_weight)
         self.form.attach("class_weight", self.class_weights)
@@ -102,6 +121,12 @@ class Trainer(LearnerWidget, openclass=True):
             hidden.add("epsilon" if self.data.domain.has_discrete_class else "class_weight")
         if self.given_kernel is None and self.kernel in ("rbf", "linear"):
             hidden.add("indefinite")
+        if self.formulation != "c":
+            hidden.add("epsilon")
+        if self.formulation != "nu":
+            hidden.add("nu")
+        elif self.data is not None and self.data.domain.has_discrete_class:
+            hidden.add("C")
         if len(self.SOLVERS) == 1:
             hidden.add("method")
         return hidden
@@ -128,8 +153,7 @@ class Trainer(LearnerWidget, openclass=True):
         is_by_class = self.class_weight == BY_CLASS and "class_weight" not in hidden
         self.class_weights.show_classes(self._classes() if is_by_class else (), self._weights())
         self.class_weights.setVisible(is_by_class)
-        self.formula.setText(f"Kernel, from the input: {self.given_kernel}")
-        self.formula.setVisible(self.given_kernel is not None)
+        self.show_given_kernel()
 
     def handleNewSignals(self) -> None:
         if self.class_weight == BY_CLASS:
@@ -146,6 +170,10 @@ class Trainer(LearnerWidget, openclass=True):
         values |= kernel_arguments(self.values(KERNEL_OPTIONS), self.given_kernel)
         if self.class_weight == BY_CLASS:
             values["class_weight"] = self._weights() or None
+        if self.formulation == "nu":
+            values["nu"] = self.nu
+        elif self.formulation == "squared":
+            values["loss"] = "squared"
         return SVMLearner(solver=self.solver(), preprocessors=self.preprocessors, **values)
 
     def train(self, learner: SVMLearner, data: Table) -> None:
@@ -169,7 +197,7 @@ class Trainer(LearnerWidget, openclass=True):
         if not (summary.solved or is_expected):
             cautions.append(f"The optimum was not reached. {summary.advice}")
         caution = " ".join(filter(None, cautions))
-        ending = [str(summary), gains_sentence(getattr(summary, "gains", {}))]
+        ending = [str(summary), gains_sentence(summary.gains)]
         if not (summary.solved or isinstance(solver, PopulationSolver)):
             ending.append(SCORE_OF_OPTIMUM)  # only a population's folds are trained as it is
         self.sentence.setText(result.results.sentence)

@@ -1,11 +1,13 @@
 """SVM Explorer's picture, and selecting points in it."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
 from AnyQt.QtCore import QRectF, Qt, Signal
 from AnyQt.QtGui import QColor
+from Orange.data import Variable
 
 from ...base.arrays import Array
 from ...presenters.explorer.plane import GRID, Plane
@@ -42,6 +44,30 @@ def _joined(lines: list[Array]) -> tuple[Array, Array]:
     return x, y
 
 
+class _Legend(NamedTuple):
+    """The colours and names of what is drawn. What has no name is left out of the legend."""
+
+    tones: list[QColor]
+    groups: Sequence[str]
+    boundary: str = "Boundary"
+    margin: str = ""
+    free: str = ""
+    bounded: str = ""
+    crossed: str = ""
+
+
+def _legend_of(target: Variable | None) -> _Legend:
+    if target is None:
+        return _Legend([colour(0), colour(1)], ["Inlier", ""], crossed="Outlier")
+    if target.is_continuous:
+        tube = "Prediction", "ε-tube", "On the tube", "Outside (α = C)"
+        return _Legend([colour(0, 150)], [""], *tube)
+    tones = [QColor(*map(int, rgb)) for rgb in target.colors]
+    names = target.values if len(tones) <= MOST_NAMED_CLASSES else [""] * len(tones)
+    marks = "Boundary", "Margin", "On the margin", "Past it (α = C)", "Misclassified"
+    return _Legend(tones, names, *marks)
+
+
 class ScenePlot(Plot):
     """The items are made once for a set of axes; a frame only changes their data."""
 
@@ -63,8 +89,7 @@ class ScenePlot(Plot):
         return item
 
     def _set_up(self, plane: Plane) -> None:
-        target, ink = plane.target, self.ink
-        has_classes = target is not None and target.is_discrete
+        legend, ink = _legend_of(plane.target), self.ink
         self.begin(*(variable.name for variable in plane.coordinates))
         (left, right), (bottom, top) = plane.ticks[:, [0, -1]]
         across, up = (right - left) / (GRID - 1), (top - bottom) / (GRID - 1)
@@ -72,33 +97,27 @@ class ScenePlot(Plot):
         self._image = self.image(np.zeros((GRID, GRID, 4), np.uint8), box, levels=(0, 255))
         self.setRange(xRange=(left, right), yRange=(bottom, top), padding=0)
 
-        tones, names = [colour(0, 150)], [""]
-        if has_classes:
-            tones = [QColor(*map(int, rgb)) for rgb in target.colors]
-            names = target.values if len(tones) <= MOST_NAMED_CLASSES else [""] * len(tones)
+        tones = legend.tones
         self._fills = np.array([(*tone.getRgb()[:3], 55) for tone in tones], np.uint8)
         self._classes = [
             self._marks(name, brush=tone, pen=pg.mkPen(tone.darker(150)), size=10)
-            for name, tone in zip(names, tones, strict=True)
+            for name, tone in zip(legend.groups, tones, strict=True)
         ]
         self._boundary = self.line([], [], pen=pg.mkPen(ink, width=2.5), connect="finite")
         dashes = pg.mkPen(ink, width=1.2, style=Qt.DashLine)
         self._margins = self.line([], [], pen=dashes, connect="finite")
         self._margins.setZValue(1)
         self._boundary.setZValue(1)
-        self.name_in_legend(self._boundary, "Boundary" if has_classes else "Prediction")
-        self.name_in_legend(self._margins, "Margin" if has_classes else "ε-tube")
+        self.name_in_legend(self._boundary, legend.boundary)
+        self.name_in_legend(self._margins, legend.margin)
 
         faint = pg.mkPen(QColor(*ink.getRgb()[:3], 130))
-        free, bounded = "On the margin", "Past it (α = C)"
-        if not has_classes:
-            free, bounded = "On the tube", "Outside (α = C)"
-        self._free = self._marks(free, pen=pg.mkPen(ink, width=1.5), brush=None, size=12)
-        self._bounded = self._marks(bounded, pen=faint, brush=None, size=12, symbol="s")
+        self._free = self._marks(legend.free, pen=pg.mkPen(ink, width=1.5), brush=None, size=12)
+        self._bounded = self._marks(legend.bounded, pen=faint, brush=None, size=12, symbol="s")
         cross = {"pen": pg.mkPen(ink, width=0.7), "symbol": "x", "size": 12}
         self._crosses = [self._marks(brush=tone, **cross) for tone in tones]
-        if has_classes:
-            self.name_in_legend(pg.ScatterPlotItem(brush=None, **cross), "Misclassified")
+        sample = pg.ScatterPlotItem(brush=tones[1] if plane.target is None else None, **cross)
+        self.name_in_legend(sample, legend.crossed)
         self._moved = self._marks(pen=pg.mkPen(colour(2), width=3), brush=None)
         self._chosen = self._marks(pen=pg.mkPen("#ffb400", width=3), brush=None)
 
@@ -119,7 +138,7 @@ class ScenePlot(Plot):
         self._size = point_size * min((UNCROWDED_ROWS / len(points)) ** 0.25, 1)
         growth = np.sqrt(frame.alpha / (frame.alpha.max() or 1.0))
         sizes = np.round(self._size * (1 + 0.3 * growth))  # whole, so that few symbols are cached
-        groups = plane.table.Y if classes else np.zeros(len(points))
+        groups = plane.table.Y if classes else drawing.crossed
 
         def place(marks: Any, rows: Array, more: int = 0) -> None:
             marks.setData(pos=points[rows], size=sizes[rows] + more)

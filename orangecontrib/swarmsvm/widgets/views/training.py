@@ -43,7 +43,7 @@ def convergence(plot: Plot, traces: Mapping[str, Sequence[TracePoint]]) -> None:
     for number, (name, trace) in enumerate(islice(traces.items(), MOST_CURVES)):
         iterations = [point.iterations for point in trace]
         distances = np.maximum([100 * p.gap if has_gaps else p.violation for p in trace], FLOOR)
-        if has_gaps:  # from no model at all, so that a single iteration still draws a line
+        if has_gaps and distances[0] < 100:  # from no model, so that one iteration draws a line
             iterations, distances = [0, *iterations], np.r_[100, distances]
         plot.line(iterations, distances, number, name if len(traces) > 1 else "")
         plot.dots(iterations[-1:], distances[-1:], number)
