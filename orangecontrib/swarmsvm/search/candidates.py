@@ -33,6 +33,7 @@ class Candidate:
     power: Power | None = None  # a numeric target's transform
     features: int = 0  # keep this many of each fold's best; 0 keeps all
     repair: str = "as-is"  # if the kernel is indefinite
+    handicap: float = 1.0  # multiplies its fitness, as a cost for a kernel's size
     # A learnt `kernel` has seen every label, so each fold is judged with one of its own.
     learnt: LearntKernels | None = None
     tuning: Tuning = Tuning()

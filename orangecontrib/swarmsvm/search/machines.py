@@ -57,7 +57,9 @@ def solve_smooth(gram: Gram, data: TrainingSet, own: Subproblem, costs: Array) -
     if not data.task.has_both_sides(targets):
         constant = smooth.Smooth(np.zeros(len(rows)), float(np.sign(targets.sum())), targets, 0.0)
         return smooth.Solved(constant, 0.0, 0, 0.0)
-    ridge = smooth.ridge_for(gram if len(rows) == gram.size else gram.subset(rows))
+    ridge = smooth.ridge_for(
+        gram if len(rows) == gram.size else gram.subset(rows), has_classes(data)
+    )
     return (smooth.logistic if has_classes(data) else smooth.squared)(ridge, targets, costs[rows])
 
 

@@ -75,7 +75,7 @@ class Problem:
         """On the folds, with at most that many training rows in each."""
         plan, held_rows = self.plan, most_held_rows(self.data)
         if rows < self.fold_rows:
-            held_rows = min(held_rows, 2 * rows)
+            held_rows = min(held_rows, 3 * rows)
         return Validation(
             self.data,
             self.folds,

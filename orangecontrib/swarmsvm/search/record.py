@@ -21,7 +21,7 @@ from .validation import Validation
 from .widths import LearntKernels, Tuning
 
 Record = dict[str, Any]
-PLAIN_FIELDS = "family", "C", "epsilon", "balance", "features", "repair"
+PLAIN_FIELDS = "family", "C", "epsilon", "balance", "features", "repair", "handicap"
 
 
 def _with_matrix(kernel: Kernel, source: Kernel | None) -> Kernel:

@@ -103,7 +103,7 @@ class Scorer:
         unjudged = Trial(candidate, rows, 0.0, 0.0, kept, *line)
         fitness = self.term_weights @ self.losses(self.terms(unjudged))
         # Of two equally good candidates, the one with fewer features wins.
-        fitness *= 1 + 1e-4 * candidate.features
+        fitness *= candidate.handicap * (1 + 1e-4 * candidate.features)
         score = SCORES[self.scoring].of(self._rough_predictions(unjudged.outputs()), self.weights)
         return Trial(candidate, rows, float(fitness), score, kept, *line)
 

@@ -13,17 +13,20 @@ from scipy.special import expit
 from ..base.arrays import Array
 from ..base.linalg import Cholesky
 from ..base.monitor import checkpoint
-from ..gram.matrix import Gram
+from ..gram.matrix import FeatureMatrix, Gram
 from ..solvers.conjugate_gradients import RidgeSystem, least_squares_storage
+from ..solvers.preconditioner import Linear, Nystroem
 
-FACTORED_ROWS = 1400  # past this, conjugate gradients are quicker than a factorisation
+# Past these, conjugate gradients are quicker than a factorisation.
+FACTORED_ROWS, FACTORED_ROWS_IF_REPEATED = 1400, 450
+RANK = 2.5  # of a preconditioner, times √rows
 # Log-odds to a unit of the decision. With this, a C suits the logistic loss and the hinge alike.
 MARGIN = 4.0
 LEAST_CURVATURE = 1e-4  # keeps a row that is far on its side in the system
 NEWTON_STEPS = 15
 CLOSE_ENOUGH = 2e-3  # the share of the objective that a last step gains; it leaves far less
 # The same for conjugate gradients, alone and where a later Newton step mends what they leave.
-LAST_GAIN, LAST_GAIN_IN_NEWTON = 1e-6, 1e-2
+LAST_GAIN, LAST_GAIN_IN_NEWTON = 2e-4, 1e-2
 
 
 class Smooth(NamedTuple):
@@ -56,16 +59,23 @@ def factored_ridge(matrix: Array) -> Ridge:
     return solve
 
 
-def iterated_ridge(gram: Gram) -> Ridge:
-    """By conjugate gradients, until another step would hardly change a prediction."""
-    stored = least_squares_storage(gram)
+def iterated_ridge(gram: Gram, is_repeated: bool) -> Ridge:
+    """By conjugate gradients, until another step would hardly change a prediction.
+
+    If it `is_repeated` with other costs, one low-rank factor preconditions all the solves.
+    """
+    stored, factor = least_squares_storage(gram), None
+    if is_repeated and gram.factor() is None:
+        nystroem = Nystroem(gram, int(RANK * gram.size**0.5))
+        factor = FeatureMatrix(nystroem(np.arange(gram.size)), None)
 
     def solve(targets: Array, costs: Array, start: Smooth | None) -> Smooth:
         beta, residual = np.zeros(len(costs)), targets.copy()
         if start is not None:
             beta, residual = start.beta.copy(), targets - start.fitted - start.beta / costs
         first, total = residual.copy(), 0.0
-        for move, _ in RidgeSystem(stored, costs).moves(residual, 1e-9):
+        system = RidgeSystem(stored, costs, factor and Linear(factor, 1 / costs))
+        for move, _ in system.moves(residual, 1e-9):
             checkpoint()
             beta += move
             gain = float(first @ move)
@@ -79,9 +89,11 @@ def iterated_ridge(gram: Gram) -> Ridge:
     return solve
 
 
-def ridge_for(gram: Gram) -> Ridge:
+def ridge_for(gram: Gram, is_repeated: bool) -> Ridge:
     """The quicker of the two exact methods."""
-    return factored_ridge(gram.dense()) if gram.size <= FACTORED_ROWS else iterated_ridge(gram)
+    if gram.size <= (FACTORED_ROWS_IF_REPEATED if is_repeated else FACTORED_ROWS):
+        return factored_ridge(gram.dense())
+    return iterated_ridge(gram, is_repeated)
 
 
 class Solved(NamedTuple):

@@ -13,7 +13,7 @@ from ..base.linalg import eigh
 from ..base.threads import serial_blas
 from ..gram.matrix import FeatureMatrix, Gram
 from ..gram.tiled import TiledGram
-from .preconditioner import DIRECT_ROWS, preconditioner_for
+from .preconditioner import DIRECT_ROWS, Preconditioner, preconditioner_for
 from .problem import DualProblem
 from .solver import SolveContext, Step
 
@@ -31,15 +31,15 @@ def least_squares_storage(gram: Gram) -> Gram:
 
 
 class RidgeSystem:
-    """K + diag(1/costs), on the rows that have a cost."""
+    """K + diag(1/costs), on the rows that have a cost. A preconditioner may be `given`."""
 
-    def __init__(self, gram: Gram, costs: Array) -> None:
+    def __init__(self, gram: Gram, costs: Array, given: Preconditioner | None = None) -> None:
         self._gram = gram
         self.used = np.flatnonzero(costs)
         self.ridge = 1 / costs[self.used]
         part = gram if len(self.used) == gram.size else gram.subset(self.used)
         with serial_blas:
-            self._preconditioner = preconditioner_for(part, self.ridge)
+            self._preconditioner = given or preconditioner_for(part, self.ridge)
             self._solved_ones = self._preconditioner.solve(np.ones(len(self.used)))
 
     def _direction(self, residual: Array) -> Array:

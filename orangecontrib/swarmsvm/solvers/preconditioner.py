@@ -57,7 +57,7 @@ class Linear:
         return (scaled - self._basis @ (self._basis.T @ scaled)) * self._scale
 
 
-class _Nystroem:
+class Nystroem:
     """Features F, for any rows, with F·Fᵀ ≈ K."""
 
     def __init__(self, gram: Gram, rank: int) -> None:
@@ -99,10 +99,10 @@ class LowRankPlusClusters:
     def __init__(self, gram: Gram, ridge: Array, rank: int, cluster_rows: int) -> None:
         everything = np.arange(gram.size)
         count = -(-gram.size // cluster_rows)
-        sketch = each(_Nystroem(gram, min(SKETCH_RANK, rank)), np.array_split(everything, count))
+        sketch = each(Nystroem(gram, min(SKETCH_RANK, rank)), np.array_split(everything, count))
         members = _clusters(np.concatenate(sketch), everything, count)
         del sketch
-        nystroem = _Nystroem(gram, rank)
+        nystroem = Nystroem(gram, rank)
 
         def whiten(rows: Array) -> _Cluster:
             features = nystroem(rows)
