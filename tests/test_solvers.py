@@ -98,7 +98,7 @@ def test_ksvm_as_published_misses_the_optimum():
     )
     np.testing.assert_allclose(np.abs(default.beta), [1 / 3, 1 / 3, 0], atol=1e-5)
     np.testing.assert_allclose(np.abs(published.beta), [7 / 12, 7 / 12, 0], atol=1e-3)
-    assert (default.status, published.status) == (Status.OPTIMAL, Status.STALLED)
+    assert (default.status, published.status) == (Status.OPTIMAL, Status.OWN_STOP)
 
 
 def test_the_published_predator_prey_swarm_beats_the_other_populations():

@@ -15,6 +15,7 @@ from scipy.special import expit, log_softmax, softmax
 from ..base.arrays import Array
 from ..base.storage import stored
 from .classes import class_pairs
+from .threshold import Threshold
 
 LEAST_SLOPE = 1e-3  # probabilities always rise with the decision value
 # Weak priors, which matter only while rows are few. They keep the boundary near the SVM's own.
@@ -40,9 +41,14 @@ class Calibration:
     sigmoids: Array  # A and B of P(first) = expit(A·f + B), for each pair
     sharpness: float = 1.0  # the coupled probabilities are raised to this power…
     offsets: Array | None = None  # …and multiplied by exp(offset), class by class
+    thresholds: dict[int, Threshold] | None = None  # a pair that has one takes f through it first
 
     def __call__(self, decisions: Array) -> Array:
         """A column of probabilities for each class."""
+        if self.thresholds:
+            decisions = decisions.copy()
+            for pair, threshold in self.thresholds.items():
+                decisions[:, pair] = threshold(decisions[:, pair])
         slopes, intercepts = self.sigmoids.T
         coupled = couple(expit(decisions * slopes + intercepts), _classes_of(len(slopes)))
         if self.offsets is None:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -72,7 +73,11 @@ def calibration_of(
         shares = np.array([fold.held[rows] for fold in folds])
         places = shares.nonzero()[1]
         evidence = data.evidence[rows[places]] * shares[shares > 0]
-        pairs.append(PairEvidence(np.concatenate(part.held_out), targets[places] > 0, evidence))
-    calibration = calibrate_pairs(pairs, class_weights)
+        decisions = np.concatenate(part.held_out)
+        if part.threshold:
+            decisions = part.threshold(decisions)
+        pairs.append(PairEvidence(decisions, targets[places] > 0, evidence))
+    thresholds = {pair: part.threshold for pair, part in enumerate(parts) if part.threshold}
+    calibration = replace(calibrate_pairs(pairs, class_weights), thresholds=thresholds or None)
     evidence = data.evidence[joint.rows] * joint.shares
     return calibration.sharpened(joint.decisions, data.y[joint.rows], evidence)

@@ -13,6 +13,7 @@ from ..solvers.population import PopulationSolver
 from .folds import Fold
 from .recipe import Recipe
 from .tasks import Subproblem, Task
+from .threshold import Threshold, with_threshold
 
 FOLD_TOLERANCE = 0.03  # a held-out decision needs no more digits
 
@@ -35,6 +36,7 @@ class SubproblemFit(NamedTuple):
     frames: list[Point]  # each iterate, in a replay
     held_out: list[Array]  # for each fold, the decisions on the subproblem's held-out rows
     nu_raised: bool = False  # ν left no margin, so the thinnest one took its place
+    threshold: Threshold | None = None  # for the probabilities, if the kernel is nearly diagonal
 
 
 def _without(
@@ -76,8 +78,12 @@ def fit_subproblem(
     costs: Array,
     recipe: Recipe,
     folds: list[Fold],
+    evidence: Array | None = None,
 ) -> SubproblemFit:
-    """`repaired` is on the subproblem's rows. `costs` and `folds` are on all training rows."""
+    """`repaired` is on the subproblem's rows. The other arrays are on all training rows.
+
+    `evidence` is given when the held-out decisions are for probabilities.
+    """
     rows, targets = subproblem
     problem = task.dual(repaired.gram, targets, costs[rows], repaired.convex)
     tol = task.tolerance(recipe.tol, targets)
@@ -93,10 +99,10 @@ def fit_subproblem(
         else:
             solution = margin.divided(solution, alpha_unit, problem)
 
-    held_out = []
+    held_out, betas, folds = [], [], [fold.part(rows) for fold in folds]
     own = _decisions(problem, solution, len(rows)) if folds else np.zeros(0)
-    for fold in (fold.part(rows) for fold in folds):
-        decisions = own  # if a class has no other row to learn from
+    for fold in folds:
+        decisions, refit = own, solution  # if a class has no other row to learn from
         if fold.held.any() and task.has_both_sides(targets[fold.trained > 0]):
             with monitor.quietly():
                 rough = task.tolerance(FOLD_TOLERANCE, targets)
@@ -107,6 +113,12 @@ def fit_subproblem(
             # which would drown the decisions. So each refit is put level with the full model.
             decisions += np.average(own - decisions, weights=fold.trained * costs[rows])
         held_out.append(decisions[fold.held > 0])
+        betas.append(refit.beta)
+    threshold, bias = None, solution.certificate.bias
+    if evidence is not None:
+        threshold, held_out = with_threshold(
+            repaired.gram, folds, betas, bias, held_out, targets > 0, evidence[rows]
+        )
     # Lets go of a matrix or cache before the next one is made.
     solution = replace(solution, gradient=solution.gradient.detached())
 
@@ -114,6 +126,6 @@ def fit_subproblem(
         beta = problem.by_row(beta)
         return Point(alpha_unit * np.abs(beta), repaired.coefficients(beta), bias, weights)
 
-    final = point(solution.beta, solution.certificate.bias, solution.weights)
+    final = point(solution.beta, bias, solution.weights)
     frames = [point(*iterate) for iterate in solution.iterates]
-    return SubproblemFit(subproblem, solution, final, frames, held_out, nu_raised)
+    return SubproblemFit(subproblem, solution, final, frames, held_out, nu_raised, threshold)

@@ -52,6 +52,7 @@ class FitSummary:
     sample: int = 0  # the number of rows, if only a sample was trained on
     is_checked: bool = False  # held-out rows chose between a sample and a low rank
     nu_raised: bool = False  # ν was too small to leave a margin
+    has_threshold: bool = False  # the probabilities use one in place of the bias
     ridge: float = 0.0  # what a published method added to the kernel's diagonal
     gains: dict[str, float] = field(default_factory=dict)  # dual value, by each part of a swarm
 
@@ -91,6 +92,8 @@ class FitSummary:
     def advice(self) -> str:
         if self.solved:
             return ""
+        if self.status == Status.OWN_STOP:
+            return "Turn off 'As published' to reach the optimum."
         if self.ill_conditioned:
             return (
                 "The problem is ill-conditioned: scale the features, or lower C, γ or the degree."
@@ -103,6 +106,11 @@ class FitSummary:
         if self.repair:
             why = ", which did best in cross-validation" if self.repair_chosen else ""
             notes.append(f"The kernel is indefinite, so {_REPAIRED[self.repair]}{why}.")
+        if self.has_threshold:
+            notes.append(
+                "The kernel is so narrow that rows are barely alike, so cross-validation chose "
+                "where the class changes. A lower γ may do better."
+            )
         if self.in_primal:
             notes.append(IN_PRIMAL)
         if self.ridge:

@@ -82,10 +82,13 @@ def train(kernel: Kernel | Gram, data: TrainingSet, recipe: Recipe, is_psd: bool
     if is_validated:
         plan = plan_folds(data, subproblems, recipe.seed)
 
+    evidence = data.evidence if recipe.probability else None
+
     def fit_one(number: int) -> SubproblemFit:
         own = subproblems[number]
         with monitor.stage(number / len(subproblems), (number + 1) / len(subproblems)):
-            return fit_subproblem(data.task, own, repaired(own), costs, recipe, plan[number])
+            folds = plan[number]
+            return fit_subproblem(data.task, own, repaired(own), costs, recipe, folds, evidence)
 
     is_threaded = len(subproblems) >= 2 * cores() and largest in THREADED_ROWS
     parts = each(fit_one, range(len(subproblems)), is_threaded)
@@ -118,6 +121,7 @@ def train(kernel: Kernel | Gram, data: TrainingSet, recipe: Recipe, is_psd: bool
         ill_conditioned=bool(gram.magnitude * recipe.C > ILL_CONDITIONED),
         in_primal=in_primal,
         nu_raised=any(part.nu_raised for part in parts),
+        has_threshold=any(part.threshold for part in parts),
     )
     return Fit(predictor, summary, data, support, alpha, costs, parts, held_out)
 
