@@ -86,7 +86,7 @@ def test_other_formulations_are_scored_and_drawn(widget, formulation, name):
     explorer = widget("SVM Explorer").send("Learner", trainer.output("Learner")).send("Data", data)
     assert explorer.it.frame.bounded.any() == (formulation == "nu")
     explorer.it.player.step()
-    assert explorer.wait().it.frame.drawing.margins is not None and not explorer.error
+    assert explorer.wait().it.scene.fit is not None and not explorer.error
 
 
 def test_other_trainers_offer_only_c(widget):

@@ -11,6 +11,7 @@ from helpers import blobs, table
 from Orange.data import Table
 from Orange.evaluation import CA, RMSE, CrossValidation
 
+from orangecontrib.swarmsvm import kernels
 from orangecontrib.swarmsvm.presenters.training import gains_sentence
 from orangecontrib.swarmsvm.widgets.common.icons import sketch_beside
 
@@ -84,6 +85,8 @@ def test_no_score_is_quoted_that_was_not_held_out(widget):
     assert "too few rows" in widget("Fast SVM").send("Data", table(*blobs(6))).sentence
     hurried = widget("PSO SVM", time_limit=0.001).send("Data", HEART)
     assert "no time to score" in hurried.sentence
+    learnt = widget("Fast SVM").send("Kernel", kernels.Learnt()).send("Data", HEART)
+    assert "would flatter" in learnt.sentence and learnt.output("Model") is not None
 
 
 def test_importance_ignores_the_features_units(widget):

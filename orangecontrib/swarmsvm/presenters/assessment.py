@@ -7,12 +7,17 @@ from sklearn.metrics import confusion_matrix, root_mean_squared_error
 
 from ..base.arrays import Array
 from ..base.wording import counted, number, percent
+from ..kernels import Warped
 from ..learners.base import Trained
 
 FEWEST_ROWS = 10  # a score on fewer is noise
 RARE = 0.7  # a class with less than this part of an even share can hide behind the accuracy
 TOO_FEW = "There are too few rows to hold some out, so there is no score."
 OUT_OF_TIME = "The time limit left no time to score the model on held-out rows."
+LEARNT = (
+    "The kernel was learnt from these rows' targets, so a score here would flatter it. Auto-SVM "
+    "gives a fair one."
+)
 NO_SKILL = "The model does no better than guessing. Try other settings, or Auto-SVM."
 
 
@@ -126,6 +131,9 @@ def held_out_results(trained: Trained, time_limit: float | None) -> Results:
     # A fold starts from the full model, so one that had no time has still seen its held-out rows.
     if time_limit is not None and model.outcome.seconds >= time_limit:
         return NoResults(OUT_OF_TIME)
+    kernel = fit.expansion.kernel
+    if kernel and any(isinstance(factor, Warped) for factor in kernel.kernel.factors):
+        return NoResults(LEARNT)
     data, (rows, shares, decisions) = fit.data, fit.held_out
     if data.repeats.sum() < FEWEST_ROWS or not data.folds(2, 0):
         return NoResults(TOO_FEW)

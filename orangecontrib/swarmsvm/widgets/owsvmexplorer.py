@@ -236,7 +236,7 @@ class OWSVMExplorer(SwarmWidget):
     def _redraw(self) -> None:
         if self.scene is not None and self.frame is not None:
             replaying = self.player.position < self.scene.length - 1
-            self.plot.draw(self.scene.plane, self.frame, replaying, self.point_size)
+            self.plot.draw(self.scene, self.frame, replaying, self.point_size)
             self.sentence.setText(frame_sentence(self.scene, self.frame, replaying))
             self._send_selection()
 

@@ -12,7 +12,6 @@ from ...estimators.fit import Fit
 from ...estimators.predictor import Predictor
 from ...kernels import Kernel
 from ...learners.model import SVMModel
-from ...solvers import Form
 from .plane import GRID, Plane, at_typical_values
 
 SLACK = 2e-3  # twice the solvers' tolerance: a row this close to the margin is on it
@@ -46,7 +45,7 @@ class Scene:
     model: SVMModel
     plane: Plane
     caption: str
-    alpha: Array  # of the drawn rows
+    alpha: Array | None  # of the drawn rows; None if the model has no margin for them to mark
     epsilon: float = 0.0  # in the target's units
     kernel: Kernel | None = None  # with its widths set, if the sliders made it
     fit: Fit | None = None  # for a replay
@@ -60,28 +59,27 @@ class Scene:
         return self.model.encoded(self.plane.data[self.plane.rows])
 
     @property
-    def _has_limit(self) -> bool:
-        return self.model.predictor.task.form is not Form.LEAST_SQUARES
-
-    @property
     def length(self) -> int:
         """The number of frames."""
         return self.fit.frame_count if self.fit else 1
 
     def frame(self, number: int = -1) -> Frame:
         """By default, the last."""
-        if self.fit is None:
-            drawing = self._drawing(self.model.predictor)
-            bounded = drawing.past_margin & (self.alpha > 0) & self._has_limit
-            return Frame(drawing, self.alpha, bounded, np.zeros_like(bounded), 0)
-        fit, number = self.fit, number % self.length
-        now, iteration = fit.at(number)
+        number %= self.length
+        predictor, iteration = self.model.predictor, 0
+        if fit := self.fit:
+            now, iteration = fit.at(number)
+            predictor = Predictor([now.expansion], predictor.task)
+        drawing = self._drawing(predictor)
+        nobody = np.zeros(len(self.plane.rows), bool)
+        if self.alpha is None:
+            return Frame(drawing._replace(margins=[]), 0.0 * nobody, nobody, nobody, iteration)
+        if not fit:
+            return Frame(drawing, self.alpha, drawing.past_margin & (self.alpha > 0), nobody, 0)
         alpha = fit.data.to_input(now.alpha)
         before = fit.data.to_input(fit.at(number - 1)[0].alpha) if number else 0 * alpha
         # In mid-training, the margin doesn't yet say which α are at their limit.
-        at_limit = alpha >= fit.data.to_input(fit.costs) * (1 - 1e-9)
-        bounded = at_limit & (alpha > 0) & self._has_limit
-        drawing = self._drawing(Predictor([now.expansion], self.model.predictor.task))
+        bounded = (alpha > 0) & (alpha >= fit.data.to_input(fit.costs) * (1 - 1e-9))
         return Frame(drawing, alpha, bounded, alpha != before, iteration)
 
     def _drawing(self, predictor: Predictor) -> Drawing:

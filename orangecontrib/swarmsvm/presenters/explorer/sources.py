@@ -10,10 +10,11 @@ from ...base.wording import counted, listed
 from ...estimators.formulations import NuRegression
 from ...estimators.tasks import Regression
 from ...estimators.training_set import content_keys
-from ...kernels import BaseKernel, Kernel, Precomputed
+from ...kernels import BaseKernel, Kernel, Precomputed, Warped
 from ...learners.base import BaseLearner
 from ...learners.model import SVMModel
 from ...learners.svm import KernelLearner, SVMLearner
+from ...solvers import Form
 from .plane import Plane
 from .scene import Scene
 
@@ -43,6 +44,11 @@ def on_plane(learner: BaseLearner, plane: Plane, cost: float, narrowing: float) 
     learner = learner.changed(preprocessors=None)
     if isinstance(kernel := learner.params["kernel"], Kernel):
         _require_formula(kernel)
+        if any(isinstance(factor, Warped) for factor in kernel.factors):
+            raise ValueError(
+                "This kernel was learnt for all its features, and can't be trained on two. "
+                "Connect the trainer's Model in place of its Learner."
+            )
         learner = learner.changed(kernel=kernel.map(lambda factor: factor.replace(columns=None)))
     if not isinstance(learner, KernelLearner):
         return learner
@@ -83,18 +89,14 @@ def scene_of_learner(learner: BaseLearner, plane: Plane, replay: bool) -> Scene:
         caption = f"Auto-SVM's model. {caption}"
         return replace(scene_of_model(model, plane), caption=caption)
     if plane.target is None:
-        return Scene(model, plane, caption, _no_marks(plane), kernel=learner.kernel())
+        return Scene(model, plane, caption, None, kernel=learner.kernel())
     epsilon = 0.0
     if isinstance(task := model.predictor.task, Regression):
         is_found = isinstance(task, NuRegression)
         epsilon = (trained.estimator.epsilon_ if is_found else task.epsilon) * model.target_units[1]
     fit = trained.fit if replay else None
-    return Scene(model, plane, caption, trained.estimator.alpha_, epsilon, learner.kernel(), fit)
-
-
-def _no_marks(plane: Plane) -> Array:
-    """Half of a one-class model's rows are support vectors, and their marks would tell nothing."""
-    return np.zeros(len(plane.rows))
+    alpha = None if task.form is Form.LEAST_SQUARES else trained.estimator.alpha_
+    return Scene(model, plane, caption, alpha, epsilon, learner.kernel(), fit)
 
 
 def _alpha_of(model: SVMModel, plane: Plane) -> Array:
@@ -127,5 +129,9 @@ def scene_of_model(model: SVMModel, plane: Plane) -> Scene:
             "typical values. A point's mark comes from all its features, so it may seem misplaced."
         )
     caption = " ".join([caption, *model.notes_on(plane.data)])
-    alpha = _no_marks(plane) if plane.target is None else _alpha_of(model, plane)
+    alpha = _alpha_of(model, plane)
+    # A one-class boundary has been moved off its support vectors, an average of models has no one
+    # margin, and a loss other than the SVM's rests on every row.
+    if plane.target is None or len(model.predictor.members) > 1 or alpha.all():
+        return Scene(model, plane, caption, None)
     return Scene(model, plane, caption, alpha, _tube_width(model, plane, alpha))

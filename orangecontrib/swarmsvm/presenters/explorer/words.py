@@ -11,19 +11,19 @@ from .sources import narrowed
 def frame_sentence(scene: Scene, frame: Frame, replaying: bool) -> str:
     """The counts of support vectors and errors, and what the picture leaves out."""
     target, crossed = scene.plane.target, int(frame.drawing.crossed.sum())
+    parts = []
+    if scene.alpha is not None:
+        vectors = counted(int(np.count_nonzero(frame.alpha)), "support vector")
+        parts.append(f"{vectors}, {frame.bounded.sum():,} of them at the limit C.")
     if target is None:
-        text = f"Outliers: {crossed:,} of {counted(len(scene.plane.rows), 'row')}"
-    else:
-        text = counted(int(np.count_nonzero(frame.alpha)), "support vector")
-        text += f", {frame.bounded.sum():,} of them at the limit C"
-        if target.is_discrete:
-            text += f"; {counted(crossed, 'row')} misclassified"
-    parts = [f"{text}.", scene.caption, scene.plane.note]
+        parts.append(f"Outliers: {crossed:,} of {counted(len(scene.plane.rows), 'row')}.")
+    elif target.is_discrete:
+        parts.append(f"{counted(crossed, 'row')} misclassified.")
     if replaying:
         parts.insert(0, f"Iteration {frame.iteration:,}:")
     elif not scene.model.outcome.solved:
-        parts.insert(1, "Training ended short of the optimum.")
-    return " ".join(filter(None, parts))
+        parts.append("Training ended short of the optimum.")
+    return " ".join(filter(None, [*parts, scene.caption, scene.plane.note]))
 
 
 def width_words(kernel: Kernel | None, factor: float) -> str:

@@ -11,7 +11,7 @@ from Orange.data import Variable
 
 from ...base.arrays import Array
 from ...presenters.explorer.plane import GRID, Plane
-from ...presenters.explorer.scene import Frame
+from ...presenters.explorer.scene import Frame, Scene
 from ..common.plots import Plot, colour
 
 MOST_NAMED_CLASSES = 12
@@ -88,8 +88,10 @@ class ScenePlot(Plot):
         self.name_in_legend(pg.ScatterPlotItem(**style), name)
         return item
 
-    def _set_up(self, plane: Plane) -> None:
+    def _set_up(self, plane: Plane, has_margins: bool) -> None:
         legend, ink = _legend_of(plane.target), self.ink
+        if not has_margins:
+            legend = legend._replace(margin="", free="", bounded="")
         self.begin(*(variable.name for variable in plane.coordinates))
         (left, right), (bottom, top) = plane.ticks[:, [0, -1]]
         across, up = (right - left) / (GRID - 1), (top - bottom) / (GRID - 1)
@@ -121,14 +123,15 @@ class ScenePlot(Plot):
         self._moved = self._marks(pen=pg.mkPen(colour(2), width=3), brush=None)
         self._chosen = self._marks(pen=pg.mkPen("#ffb400", width=3), brush=None)
 
-    def draw(self, plane: Plane, frame: Frame, replaying: bool, point_size: int) -> None:
+    def draw(self, scene: Scene, frame: Frame, replaying: bool, point_size: int) -> None:
         """Show a frame. While `replaying`, the points that have just moved are ringed."""
+        plane, has_margins = scene.plane, scene.alpha is not None
         classes = getattr(plane.target, "values", None)
         extent = plane.ticks[:, [0, -1]].tobytes()
-        layout = (*plane.axes, plane.target, classes, extent, self.ink.name())
+        layout = (*plane.axes, plane.target, classes, extent, has_margins, self.ink.name())
         if layout != self._layout:
             self._layout = layout
-            self._set_up(plane)
+            self._set_up(plane, has_margins)
         drawing, points = frame.drawing, plane.points
         if drawing.regions is not None:
             self._image.setImage(self._fills[drawing.regions], levels=(0, 255))
