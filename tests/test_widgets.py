@@ -111,7 +111,7 @@ def test_refits_leave_nothing_behind(widget):
 
 def test_auto_svm(widget):
     auto = widget("Auto-SVM", effort="quick", select_features=True).send("Data", HEART)
-    assert "Expect accuracy of" in auto.sentence and "interval" in auto.sentence
+    assert "Expect an accuracy of" in auto.sentence and "interval" in auto.sentence
     tried, kernel = len(auto.output("Search History")), auto.output("Kernel")
     assert set(auto.output("Selected Features").domain.attributes) <= set(HEART.domain.attributes)
     assert (
@@ -125,7 +125,7 @@ def test_auto_svm(widget):
         > 0.8
     )
     auto.it.continue_button.click()
-    assert len(auto.wait().output("Search History")) > tried and "Leaderboard" in auto.report()
+    assert len(auto.wait().output("Search History")) > tried and "What matters" in auto.report()
     assert (
         auto.send("Learner", SVMLearner(solver="smo"), wait=False).output("Learner").params["inner"]
         == "smo"
@@ -137,7 +137,7 @@ def test_stopping_auto_svm_keeps_the_best_so_far(widget):
     auto = widget("Auto-SVM", evaluations=10**6).send("Data", HEART, wait=False)
     canvas.wait_until(lambda: "so far" in auto.sentence)
     auto.it.stop_button.click()
-    assert auto.wait().output("Model") is not None and "cut short" in auto.sentence
+    assert auto.wait().output("Model") is not None and "cut short" in str(auto.it.Information.notes)
 
 
 def test_kernel_builder(widget):

@@ -37,6 +37,19 @@ def rows_at(X: Matrix, rows: Array) -> Matrix:
     return out
 
 
+def without_columns(X: Matrix, columns: Array) -> Matrix:
+    """X with zeros in those columns."""
+    if not len(columns):
+        return X
+    is_kept = ~np.isin(np.arange(X.shape[1]), columns)
+    if not sp.issparse(X):
+        return np.where(is_kept, X, 0.0)
+    X = X.copy()
+    X.data *= is_kept[X.indices]
+    X.eliminate_zeros()
+    return X
+
+
 def side_by_side(parts: list[Matrix]) -> Matrix:
     if len(parts) == 1:
         return parts[0]
@@ -131,6 +144,12 @@ def column_mean(
     of_zero = function(np.zeros(X.shape[1]), given) * float(sp.issparse(X))
     values = function(entries(X), by_entry(X, given)) - by_entry(X, of_zero)
     return column_share(with_entries(X, values), weights) + of_zero
+
+
+def in_order_of_appearance(labels: Array) -> Array:
+    """Numbers from 0 for the labels, which don't depend on what they are called."""
+    _, first, places = np.unique(labels, return_index=True, return_inverse=True)
+    return first.argsort().argsort()[places]
 
 
 def spaced(count: int, most: int) -> Array:

@@ -47,7 +47,7 @@ class Card:
     baseline, linear : float
         The same score for the commonest class or the mean, and for a linear model.
     familiar_score : float or None
-        If rows are grouped or dated, the score when they are held out at random.
+        If rows are grouped or dated, the score of a quick search that holds them out at random.
     importances : dict
         For each of the table's columns, the greatest first, the share of the target's variation
         that the model loses when the column is shuffled.
@@ -137,7 +137,8 @@ class Card:
         if not self.beats_baseline and self.results.costs is None:
             sentences.append("So these rows don't show that the model has learnt anything.")
         if self.familiar_score is not None:
-            sentences.append(f"On {self.familiar_rows}, it gets {self.text(self.familiar_score)}.")
+            familiar = self.text(self.familiar_score)
+            sentences.append(f"Tuned and tested on {self.familiar_rows}, a model gets {familiar}.")
         return sentences
 
     def riskiest(self, wanted: int) -> str:
@@ -163,6 +164,18 @@ class Card:
         errors = np.abs(self.results.outputs - self.results.actual)
         half, most = (number(x, 3) for x in np.quantile(errors, [0.5, 0.9]))
         return f"Half of the predictions are within {half} of the truth, and 9 in 10 within {most}."
+
+    def trend(self, name: str, wanted: int | None) -> str:
+        """A column's effect in words: where the answer is lowest, and where highest."""
+        effect = self.effects[name]
+        outputs = effect.outputs if wanted is None else effect.outputs[:, wanted]
+        write = (lambda x: number(x, 3)) if wanted is None else percent
+        answer = self.target if wanted is None else f"Chance of {quoted(self.classes[wanted])}"
+        low, high = (
+            f"{write(outputs[i])} at {effect.label(i)}"
+            for i in (int(outputs.argmin()), int(outputs.argmax()))
+        )
+        return f"{answer}: from {low} to {high}"
 
     def summary(self, wanted: int | None = None) -> list[str]:
         """The sentences that follow the headline. `wanted` is the class that the user is after."""

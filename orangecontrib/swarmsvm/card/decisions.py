@@ -53,4 +53,4 @@ class Wishes(NamedTuple):
             return np.where(np.arange(len(labels)) == wanted, float(self.costs), 1.0)
         if self.follow_up is not None:
             return results.costs_to_flag(self.follow_up, wanted)
-        return results.costs
+        return results.tuned_costs

@@ -10,6 +10,7 @@ from ..base.arrays import Array, Matrix, column_moments, dense, spaced
 from ..base.monitor import checkpoint
 from ..base.storage import stored
 from ..base.tails import weighted_quantiles
+from ..base.wording import number
 from ..checks.columns import Kind, feature_column
 from ..checks.probe import targets_of
 from ..encoding import Encoding
@@ -34,6 +35,17 @@ class Effect:
     values: Array | tuple[str, ...]  # numbers, or a category's values
     outputs: Array  # for each value: the target, or a probability for each class
     is_date: bool = False
+
+    def label(self, place: int) -> str:
+        """One of the values, as people write it."""
+        if isinstance(self.values, tuple):
+            return self.values[place]
+        if self.is_date:
+            return str(np.datetime64(round(self.values[place]), "s").astype("datetime64[D]"))
+        value = self.values[place]
+        return (
+            str(int(value)) if value % 1 == 0 and 1000 <= value < 2200 else number(value)
+        )  # a year
 
 
 def _with_values(X: Matrix, columns: Array, values: Array) -> Matrix:

@@ -1,6 +1,7 @@
-"""What a score stands beside: a constant model's, a linear model's, and its own on easier folds."""
+"""What a score stands beside: a constant model's, a linear model's, and an easier test's."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -8,17 +9,18 @@ import scipy.sparse as sp
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from ..base.arrays import Array, Matrix
+from ..base.arrays import Array, Matrix, in_order_of_appearance
 from ..estimators.classes import balanced_weights
 from ..estimators.folds import Design
 from ..estimators.scores import SCORES
 from ..estimators.tasks import Classification
 from ..estimators.training_set import TrainingSet
 from ..kernels import Linear
-from .importance import Outputs, Refit, refitted
+from .importance import Outputs, refitted
 from .results import Results, predictions_of
 
 ENOUGH_ROWS = 4000  # held out, for a figure that only stands beside another
+SEARCHED_ROWS = 1200  # by a search for such a figure
 BALANCED_SCORES = "balanced_accuracy", "f1", "mcc"  # which a model only meets with its costs set
 
 
@@ -30,21 +32,6 @@ def constant_score(results: Results) -> float:
     else:
         outputs = np.full(len(actual), np.average(actual, weights=weights))
     return SCORES[results.scoring].of(predictions_of(actual, outputs), weights)
-
-
-def _validated(data: TrainingSet, refit: Refit, results: Results, costs: Array | None) -> float:
-    actual, found, weights, rows = [], [], [], 0
-    for outputs, held in refitted(data, refit, seed=0):
-        held = held.share(held.thinning(ENOUGH_ROWS))[1]
-        actual.append(held.y)
-        found.append(outputs(held.X))
-        weights.append(held.weights)
-        if (rows := rows + len(held)) >= ENOUGH_ROWS:
-            break
-    if not rows:
-        return np.nan
-    predictions = predictions_of(np.concatenate(actual), np.concatenate(found), costs)
-    return SCORES[results.scoring].of(predictions, np.concatenate(weights))
 
 
 def _linear_model(data: TrainingSet) -> Outputs:
@@ -70,9 +57,24 @@ def _linear_model(data: TrainingSet) -> Outputs:
 def linear_score(data: TrainingSet, results: Results) -> float:
     """Of a linear model, validated as the tuned one was."""
     costs = balanced_weights(results.class_sizes) if results.scoring in BALANCED_SCORES else None
-    return _validated(data, _linear_model, results, costs)
+    actual, found, weights, rows = [], [], [], 0
+    for outputs, held in refitted(data, _linear_model, seed=0):
+        held = held.share(held.thinning(ENOUGH_ROWS))[1]
+        actual.append(held.y)
+        found.append(outputs(held.X))
+        weights.append(held.weights)
+        if (rows := rows + len(held)) >= ENOUGH_ROWS:
+            break
+    if not rows:
+        return np.nan
+    predictions = predictions_of(np.concatenate(actual), np.concatenate(found), costs)
+    return SCORES[results.scoring].of(predictions, np.concatenate(weights))
 
 
-def familiar_score(data: TrainingSet, refit: Refit, results: Results) -> float:
-    """Of the tuned model, when rows are held out at random, whatever their group or date."""
-    return _validated(replace(data, design=Design()), refit, results, results.costs)
+def familiar_score(data: TrainingSet, quick_search: Callable[[TrainingSet], float]) -> float:
+    """What a search finds when rows are held out at random, whatever their group or date."""
+    rows = data.sample(SEARCHED_ROWS)
+    if (groups := data.design.groups) is not None:  # a sample of rows would break them up
+        rows = np.sort(np.argsort(in_order_of_appearance(groups), kind="stable")[:SEARCHED_ROWS])
+        rows = np.union1d(rows, data.sample(1))  # which has some of every class
+    return quick_search(replace(data.part(rows), design=Design()))

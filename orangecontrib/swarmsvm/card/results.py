@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.stats import rankdata
 
 from ..base.arrays import Array
 from ..base.storage import stored
@@ -12,6 +13,8 @@ from ..base.tails import weighted_quantiles
 from ..estimators.scores import SCORES, Predictions
 
 CALIBRATION_BINS = 10
+PERIODS = 6  # into which dated held-out rows are cut
+PERIOD_DEVIATIONS = 2.5  # of their scores, by which the next period may differ
 TINY = 1e-12  # in place of a probability of 0, in a ratio
 
 
@@ -44,6 +47,7 @@ class Results:
     score: float  # corrected for the luck of the search's choice
     interval: tuple[float, float]
     costs: Array | None = None  # of missing each class
+    tuned_costs: Array | None = None  # those that gave the search its best score
 
     @property
     def has_classes(self) -> bool:
@@ -74,9 +78,22 @@ class Results:
         """With other costs. A score that depends on the decisions moves with them."""
         changed = replace(self, costs=costs)
         shift = changed.measured(self.scoring) - self.measured(self.scoring)
-        least = -1.0 if self.scoring == "mcc" else 0.0
-        score, low, high = np.clip(np.add([self.score, *self.interval], shift), least, 1).tolist()
+        score, low, high = SCORES[self.scoring].bounded(
+            *np.add([self.score, *self.interval], shift)
+        )
         return replace(changed, score=score, interval=(low, high))
+
+    def over_periods(self, times: Array) -> Self:
+        """With an interval that also allows for how the score differs from period to period."""
+        periods = (rankdata(times, "min") - 1) * PERIODS // len(times)
+        by_period = self.weights * (periods == np.unique(periods)[:, None])
+        scores = SCORES[self.scoring](self.predictions, by_period + 1e-9 * self.weights)
+        reach = PERIOD_DEVIATIONS * float(np.std(scores))
+        low, high = self.interval
+        low, high = SCORES[self.scoring].bounded(
+            min(low, self.score - reach), max(high, self.score + reach)
+        )
+        return replace(self, interval=(low, high))
 
     def costs_to_flag(self, share: float, wanted: int) -> Array:
         """Costs under which the likeliest `share` of rows, and no more, get the class `wanted`."""

@@ -1,13 +1,13 @@
 """All that a card is made from. Making it is put off until someone asks."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from ..base import monitor
-from ..base.arrays import Array
+from ..base.arrays import Array, without_columns
 from ..base.threads import serial_blas
 from ..base.wording import listed
 from ..checks import Findings
@@ -28,17 +28,18 @@ class Study:
     """A finished search, with its training rows."""
 
     data: TrainingSet
+    usable_rows: Array  # all but those with wild targets
     encoding: Encoding
     findings: Findings
     held_rows: Array  # of `data`, for each row of `results`
     results: Results
     outputs: Outputs  # of the final model
     refit: Refit  # the same settings, on other rows
-    score_without: Callable[[Array], float]  # of a quick search without these encoded columns
+    quick_search: Callable[[TrainingSet], float]  # the score that one finds on other rows
     target: str
     classes: tuple[str, ...]
     notes: tuple[str, ...] = ()  # about the table, before the findings'
-    seed: int = 0
+    reads_features: bool = True  # a kernel on the user's own matrix doesn't
 
     @cached_property
     def card(self) -> Card:
@@ -47,8 +48,11 @@ class Study:
             return self._card()
 
     def _card(self) -> Card:
-        data, findings, results = self.data, self.findings, self.results
-        importances = permutation_importances(data, self.encoding, self.refit, self.seed)
+        data, findings, results = self.data.part(self.usable_rows), self.findings, self.results
+        importances, linear = {}, np.nan
+        if self.reads_features:
+            importances = permutation_importances(data, self.encoding, self.refit, seed=0)
+            linear = references.linear_score(data, results)
         leading = [name for name, importance in importances.items() if importance > 0][:EFFECTS]
         effects = {name: effect_of(name, data, self.encoding, self.outputs) for name in leading}
         given_away, score_without = self._giveaways(importances)
@@ -57,13 +61,13 @@ class Study:
             notes.insert(0, _giveaway_note(given_away))
         familiar = None
         if findings.is_cautious:
-            familiar = references.familiar_score(data, self.refit, results)
+            familiar = references.familiar_score(data, self.quick_search)
         return Card(
             results=results,
             target=self.target,
             classes=self.classes,
             baseline=references.constant_score(results),
-            linear=references.linear_score(data, results),
+            linear=linear,
             importances=importances,
             effects=effects,
             notes=notes,
@@ -81,7 +85,9 @@ class Study:
         names = [name for name in names if name != self.findings.time_column]
         if not names or len(names) + len(self.findings.left_out) >= len(importances):
             return [], None
-        without = self.score_without(self.encoding.columns_of(names))
+        part = self.data.share(self.data.thinning(references.SEARCHED_ROWS))[1]
+        X = without_columns(part.X, self.encoding.columns_of(names))
+        without = self.quick_search(replace(part, X=X))
         is_real = giveaways.is_far_worse(results.scoring, without, results.score)
         return (names, without) if is_real else ([], None)
 

@@ -35,6 +35,11 @@ class Findings:
     has_copies: bool = False  # many exact ones, which a `TrainingSet` merges by itself
 
     @property
+    def ignored(self) -> Array:
+        """The encoded columns of the features that are left out."""
+        return np.concatenate([np.zeros(0, int), *(column.encoded for column in self.left_out)])
+
+    @property
     def is_cautious(self) -> bool:
         """Whether rows are held out in any other way than at random."""
         return self.design.groups is not None or self.design.times is not None
@@ -45,7 +50,7 @@ class Findings:
         is_dated, is_grouped = self.design.times is not None, self.design.groups is not None
         if not is_grouped:
             return "later rows" if is_dated else "new data"
-        kind = f"a new “{self.group_column}”" if self.group_column else "unrelated cases"
+        kind = f"a new “{self.group_column}”" if self.group_column else "new cases"
         return f"{'later rows' if is_dated else 'rows'} of {kind}"
 
     @property
@@ -55,12 +60,12 @@ class Findings:
             return "rows from the same period"
         if self.group_column:
             return f"more rows of a known “{self.group_column}”"
-        return "near-copies of known rows"
+        return "more rows of known cases"
 
     def _with(self, note: str, *left_out: Column, **design: Array) -> "Findings":
         return replace(
             self,
-            design=replace(self.design, **design),  # type: ignore[arg-type]
+            design=replace(self.design, **design) if design else self.design,  # type: ignore[arg-type]
             left_out=(*self.left_out, *left_out),
             notes=(*self.notes, note),
         )
@@ -164,16 +169,18 @@ def examine(
     extras: Sequence[Column] = (),
     groups: Choice = AUTO,
     time: Choice = AUTO,
+    given: Design | None = None,
+    may_leave_out: bool = True,
 ) -> Findings:
     """Look at the features and `extras`, and test what they suggest by validating both ways.
 
     X holds the encoded input rows, of which `data` is the canonical form. `extras` are columns
-    that describe those rows but are not features.
+    that describe those rows but are not features. What is found is added to the `given` design.
     """
     places = _distinct_rows(data, extras)
     rows = Rows(X, places, data.y[data.origin[places]], data.task)
     columns = [column for column in (*examined_features(X, encoding), *extras) if len(column.known)]
-    findings = Findings()
+    findings = Findings(given or Design())
     if time not in (AUTO, None):
         column = _chosen(time, X, encoding, extras)
         findings = _with_time(findings, column, f"The rows are in time order by “{column.name}”")
@@ -189,7 +196,8 @@ def examine(
                 findings = _with_time(findings, column, f"The rows change over “{column.name}”")
                 break
         undated = [column for column in columns if column not in dates]
-        findings = _with_running_numbers(findings, undated, rows, time == AUTO)
+        if may_leave_out:
+            findings = _with_running_numbers(findings, undated, rows, time == AUTO)
         if groups == AUTO:
             kept = {c.part(places): c for c in undated if c not in findings.left_out}
             found = find_groups(list(kept), rows.without(*findings.left_out), data.is_tally)

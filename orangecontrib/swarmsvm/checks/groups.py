@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..base.arrays import Array
+from ..base.arrays import Array, in_order_of_appearance
 from .columns import Column, Kind
 from .near_copies import Neighbourhoods
 from .probe import gap, go_together, targets_of
@@ -51,12 +51,13 @@ def _is_plausible(groups: Array, rows: Rows, is_named: bool) -> bool:
 
 def _whole_groups(groups: Array) -> Array:
     """A sample of about PROBE_ROWS rows in which rows still have others of their group."""
-    _, first, group = np.unique(groups, return_index=True, return_inverse=True)
+    groups = in_order_of_appearance(groups)
+    count = groups.max() + 1
     # Groups that show up early tend to be large, so they are taken in an order of their own.
-    turn = np.random.default_rng(0).permutation(len(first))[first.argsort().argsort()][group]
+    turn = np.random.default_rng(0).permutation(count)[groups]
     order = np.argsort(turn, kind="stable")
     place_in_group = np.arange(len(order)) - np.searchsorted(turn[order], turn[order])
-    most = max(PROBE_ROWS // min(SAMPLED_GROUPS, len(first)), 2)
+    most = max(PROBE_ROWS // min(SAMPLED_GROUPS, count), 2)
     return np.sort(order[place_in_group < most][:PROBE_ROWS])
 
 

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 import scipy.sparse as sp
 
-from ..base.arrays import Array, Matrix
+from ..base.arrays import Array, Matrix, without_columns
 from ..base.storage import Fields, migration, stored
 from ..base.threads import each, serial_blas
 from ..gram.matrix import FeatureMatrix
@@ -127,10 +127,13 @@ class Predictor:
     task: Task
     calibration: Calibration | None = None
     costs: Array | None = None  # of missing each class; needs a calibration
+    ignored: Array | None = None  # columns that were all zeros in training, and must be so again
 
     def _in_blocks(self, X: Matrix, finish: Callable[[Array], Array]) -> Array:
         def predict(start: int) -> Array:
             block = X if size >= X.shape[0] else X[start : start + size]
+            if self.ignored is not None:
+                block = without_columns(block, self.ignored)
             decisions = self.members[0].decisions(block)
             for member in self.members[1:]:
                 decisions += member.decisions(block)

@@ -37,6 +37,7 @@ class Score:
     measure: Callable[[Predictions, Array], Array]
     is_error: bool = False  # lower is better, and it is in the target's units
     is_share: bool = False
+    least: float = 0.0
 
     def __call__(self, predictions: Predictions, weights: Array) -> Array:
         """The score for each row of `weights`."""
@@ -46,6 +47,10 @@ class Score:
         """The score under one weighting; by default, an equal one."""
         weights = np.ones(len(predictions.actual)) if weights is None else weights
         return float(self(predictions, weights[None])[0])
+
+    def bounded(self, *values: float) -> list[float]:
+        """The values, within the range that the score can take."""
+        return [float(np.clip(x, self.least, np.inf if self.is_error else 1)) for x in values]
 
     def text(self, value: float) -> str:
         """A value as people write it."""
@@ -108,12 +113,12 @@ CLASS_SCORES = {
     "balanced_accuracy": Score("Balanced accuracy", _balanced_accuracy, is_share=True),
     "auc": Score("AUC", _auc),
     "f1": Score("F1", _f1),
-    "mcc": Score("MCC", _mcc),
+    "mcc": Score("MCC", _mcc, least=-1),
 }
 NUMBER_SCORES = {
     "rmse": Score("RMSE", _rmse, is_error=True),
     "mae": Score("MAE", _mae, is_error=True),
-    "r2": Score("R²", _r2),
+    "r2": Score("R²", _r2, least=-np.inf),
 }
 SCORES = CLASS_SCORES | NUMBER_SCORES
 

@@ -33,7 +33,7 @@ class Trained:
 
 
 class BaseLearner(Learner, LearnerScorer):
-    __returns__ = SVMModel
+    __returns__: type[SVMModel] = SVMModel
     supports_weights = True
     feature_type = class_type = Variable  # what it can score, for the Rank widget
     name: str
@@ -118,7 +118,9 @@ class BaseLearner(Learner, LearnerScorer):
     def score(self, data: Table) -> tuple[Array, tuple[Variable, ...]]:
         """For the Rank widget: how much a model loses on held-out rows without each feature."""
         importances, domain = self._importances(data)
-        return np.array([importances[a.name] for a in domain.attributes]), domain.attributes
+        return np.array(
+            [importances.get(a.name, 0.0) for a in domain.attributes]
+        ), domain.attributes
 
     def fit_storage(self, data: Table) -> SVMModel:
         return self.train(data).model

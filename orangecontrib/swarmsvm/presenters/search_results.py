@@ -1,33 +1,29 @@
 """What a search found, as tables and as a sentence."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
 from Orange.data import Domain, Table
 
+from ..base.wording import counted, percent
 from ..estimators.scores import SCORES
 from ..kernels import Kernel
 from ..learners.base import Trained
 from .tables import table_of
 
-SCORE_TITLES = {name: score.title for name, score in SCORES.items()}
-
-
-def score_text(scoring: str, value: float) -> str:
-    if "accuracy" in scoring:
-        return f"{100 * value:.1f}%"
-    return f"{value:.4g}" if scoring in ("rmse", "mae") else f"{value:.3f}"
-
 
 def best_kernel(trained: Trained) -> Kernel:
+    """The leading member's, on the table's own columns."""
     return trained.prepared.encoding.named(trained.estimator.best_kernel_, trained.prepared.domain)
 
 
 def history_table(trained: Trained) -> Table:
+    """A row for each candidate."""
     history: list[dict[str, Any]] = trained.estimator.history_
     titles = {"evaluation": "Evaluation", "family": "Family", "C": "C", "rows": "Rows"}
     titles |= {
-        "score": SCORE_TITLES[trained.estimator.scoring_],
+        "score": SCORES[trained.estimator.scoring_].title,
         "fitness": "Fitness",
         "kernel": "Kernel",
     }
@@ -49,27 +45,29 @@ def selected_features(trained: Trained) -> Table:
     return source.transform(Domain(used, source.domain.class_vars, source.domain.metas))
 
 
-def headline(trained: Trained) -> str:
-    search = trained.estimator
-    scoring, title = search.scoring_, SCORE_TITLES[search.scoring_]
-    score, low, high = (
-        score_text(scoring, x) for x in (search.estimated_score_, *search.score_interval_)
-    )
-    title = title.lower() if "accuracy" in scoring else title
-    text = (
-        f"Expect {title} of {score} on new data (95% interval: {low} to {high}), after "
-        f"{len(search.history_):,} candidates."
-    )
+def search_notes(trained: Trained) -> list[str]:
+    """What the user should know about a search that didn't run its course."""
+    search, notes = trained.estimator, []
     if search.cut_short_:
-        text += " The search was cut short, by Stop or the time limit."
-    if search.trained_share_ < 1:
-        text += f" There was time to train on {search.trained_share_:.0%} of the rows."
-    return text
+        notes.append("The search was cut short, by Stop or the time limit.")
+    if search.cut_short_ and search.trained_share_ < 1:
+        notes.append(f"There was time to train on {percent(search.trained_share_, 0)} of the rows.")
+    return notes
+
+
+def chosen_entries(trained: Trained) -> list[int]:
+    """The places in the history of the model's members."""
+    search = trained.estimator
+    places = {(e["fitness"], e["C"], e["family"]): i for i, e in enumerate(search.history_)}
+    members = (trial for trial, _ in search.result_.committee.members)
+    return [places[t.fitness, t.candidate.C, t.candidate.family] for t in members]
 
 
 def winner(trained: Trained) -> str:
-    search = trained.estimator
-    cost = search.best_C_ / search.target_scale_
-    text = f"Best: {best_kernel(trained)}, with C = {cost:.3g}."
-    members = len(search.committee_)
-    return text + f" The model averages it with {members - 1} more of the best." * (members > 1)
+    """What the model is made of."""
+    search, shares = trained.estimator, Counter[str]()
+    for trial, weight in search.result_.committee.members:
+        shares[trial.candidate.family] += weight
+    parts = "; ".join(f"{family} ({percent(share, 0)})" for family, share in shares.most_common())
+    tried = counted(search.evaluations_, "candidate")
+    return f"Of {tried}, the model uses {len(search.committee_)}: {parts}."

@@ -5,12 +5,12 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, RegressorMixin
 
 from ..base.arrays import Array
+from .checked import CheckedTuner
 from .manual import documented
-from .tuner import Tuner
 
 
 @documented
-class AutoSVC(ClassifierMixin, Tuner):
+class AutoSVC(ClassifierMixin, CheckedTuner):
     """A classifier that finds its own kernels and settings, and says what score to expect."""
 
     def predict_proba(self, X: ArrayLike) -> Array:
@@ -29,5 +29,14 @@ class AutoSVC(ClassifierMixin, Tuner):
 
 
 @documented
-class AutoSVR(RegressorMixin, Tuner):
+class AutoSVR(RegressorMixin, CheckedTuner):
     """A regressor that finds its own kernels and settings, and says what error to expect."""
+
+    def predict_interval(self, X: ArrayLike, coverage: float = 0.9) -> tuple[Array, Array]:
+        """Each row's low and high end, which hold the target of that share of new rows.
+
+        They come from held-out residuals, and are wider where those are larger.
+        """
+        X, intervals = self._new_rows(X), self.card_.intervals
+        assert intervals is not None
+        return intervals.around(X, self.predictor_.predict(X), coverage)

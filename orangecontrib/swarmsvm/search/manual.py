@@ -33,9 +33,19 @@ SECTIONS = """
         Of the features, for plain kernels.
     rank : int, optional
         Approximate each kernel with this rank; 0 never does.
+    cv : int, splitter or list of splits, optional
+        The folds. By default, they hold out any groups or later rows that the checks find.
+    costs : dict or float, optional
+        The cost of missing each class, or `target_class`. It moves the decision alone.
+    follow_up : float, optional
+        In place of `costs`: the share of the rows to give `target_class`.
+    target_class : label, optional
+        By default, the rarest class.
 
     Attributes
     ----------
+    card_ : Card
+        The score beside a baseline, the features that matter, and notes. `print` it.
     estimated_score_ : float
         The score to expect on new rows. `scoring_` names it.
     score_interval_ : (float, float)

@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from .. import solvers
 from ..base import limits, monitor
@@ -112,37 +111,11 @@ class Tuner(Estimator):
             X = pd.DataFrame(super()._new_rows(X), columns=encoding.schema.names)
         return encoding.transform_frame(X)
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Search, and train the best committee on all the rows.
-
-        Parameters
-        ----------
-        X : array, sparse matrix or DataFrame of shape (rows, features)
-            A DataFrame may have categories, text, dates and gaps.
-        y : array of shape (rows,)
-        sample_weight : array of shape (rows,), optional
-            Only their proportions matter, except as counts in a table of a few categories.
-        """
-        self.fit_in_detail(X, y, sample_weight)
-        return self
-
-    def fit_in_detail(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        record: Record | None = None,
-    ) -> None:
-        """`fit`; or, with the `record_` of a fit on the same input, that model with no search."""
-        deadline = self._deadline()
-        data = self._training_set(*self._checked_input(X, y), sample_weight)
-        self._tune(data, deadline, record)
-
     def _tune(self, data: TrainingSet, deadline: float, record: Record | None = None) -> None:
         plan = self._plan(data)
         if has_classes(data):
             advice = "Merge some, or use Fast SVM."
-            classes = len(self.trained_classes_)
+            classes = int(data.y.max()) + 1
             limits.require_at_most(classes, limits.SEARCH_CLASSES, "classes to tune for", advice)
         if plan.trainer.inner:
             require_fits(data, plan.trainer.inner)

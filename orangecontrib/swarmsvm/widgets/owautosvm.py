@@ -1,118 +1,233 @@
+import copy
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from AnyQt.QtWidgets import (
-    QComboBox,
-    QHBoxLayout,
-    QLabel,
-    QPushButton,
-    QTabWidget,
-    QVBoxLayout,
-    QWidget,
-)
+from AnyQt.QtCore import QTimer
+from AnyQt.QtWidgets import QComboBox, QPushButton, QTabWidget
 from Orange.base import Learner
 from Orange.data import Table
+from Orange.data.table import DomainTransformationError
+from Orange.evaluation import Results
 from Orange.widgets import gui
-from Orange.widgets.widget import Input, Output
+from Orange.widgets.settings import Setting
+from Orange.widgets.widget import Input, Msg, Output
 
 from ..base.jobs import cluster
+from ..base.settings import Spec
+from ..base.wording import counted
+from ..card.decisions import MISS_COST
+from ..checks import AUTO
 from ..estimators.options import OPTIONS
+from ..estimators.scores import CLASS_SCORES, NUMBER_SCORES, default_class_score
 from ..kernels import Kernel
 from ..learners import AutoSVMLearner, SVMLearner
 from ..learners.base import Trained
-from ..presenters import search_results, tables
+from ..learners.tuned import TunedModel
+from ..presenters import card_tables, search_results, tables
 from ..search.options import SEARCH_OPTIONS
 from .common.cluster import cluster_button, scheduler_address
 from .common.forms import plain_label
 from .common.icons import icon
 from .common.learner import LearnerWidget
-from .common.plots import Grid, Plot
-from .views import search as search_views
+from .common.structure import LABELS, StructureForm, choice_text
+from .views import card as card_views
+from .views.search import SearchPage
+
+SEARCH = {
+    **SEARCH_OPTIONS,
+    "select_features": replace(SEARCH_OPTIONS["select_features"], advanced=True),
+    "time_limit": OPTIONS["time_limit"],
+    **{name: OPTIONS[name] for name in ("scaling", "rank", "random_state")},
+}
+# These change what is made of a finished search, so they need no new one.
+DECISIONS = {
+    "decide": Spec(
+        "usual",
+        "Decide by",
+        "The probabilities stay as they are; this says how high one must be to flag a row.",
+        choices={"usual": "Best score", "costs": "Cost of a miss", "share": "Share to follow up"},
+    ),
+    "miss_cost": replace(MISS_COST, label="A miss = false alarms"),
+    "follow_up": Spec(5.0, "Rows to flag (%)", "The share that you can follow up.", 0.001, 99.9),
+    "coverage": Spec(90, "Interval (%)", "How many rows' intervals hold the truth.", 1, 99, True),
+}
+
+
+class Found(NamedTuple):
+    """A finished search, with the outputs that no later choice changes."""
+
+    trained: Trained
+    outputs: dict[str, Any]
+
+
+class Predicted(NamedTuple):
+    """New Data with its predictions, or None; and what was wrong with it."""
+
+    table: Table | None
+    notes: list[str]
 
 
 class OWAutoSVM(LearnerWidget):
     name = "Auto-SVM"
-    description = "Finds a good kernel and C by swarm search, and says what score to expect."
+    description = "Tunes an SVM by itself, and says what score to expect, and why."
     icon = icon("auto-svm")
     priority = 10
-    keywords = "svm, tuning, automl, grid search, hyperparameters, swarm"
+    keywords = "svm, tuning, automl, grid search, hyperparameters, swarm, churn, interval"
 
     LEARNER = AutoSVMLearner
-    OPTIONS = {
-        **SEARCH_OPTIONS,
-        "time_limit": replace(OPTIONS["time_limit"], advanced=False),
-        **{name: OPTIONS[name] for name in ("scaling", "rank", "random_state")},
-    }
-    SIZE = (940, 580)
+    OPTIONS = SEARCH | DECISIONS
+    SIZE = (1060, 640)
     graph_name = "picture"
 
-    class Inputs(LearnerWidget.Inputs):
+    groups = Setting(AUTO, schema_only=True)
+    time = Setting(AUTO, schema_only=True)
+    target_class = Setting(None, schema_only=True)  # None is the rarest
+    record = Setting(None, schema_only=True)  # the last search's choice, which has no rows
+
+    class Inputs:  # Orange can't override one inherited input, and Data must be the default
+        data = Input("Data", Table, default=True)
+        preprocessor = LearnerWidget.Inputs.preprocessor
+        kernel = LearnerWidget.Inputs.kernel
+        new_data = Input("New Data", Table)
         trainer = Input("Learner", Learner)
 
     class Outputs(LearnerWidget.Outputs):
+        predictions = Output("Predictions", Table, default=True)
+        results = Output("Evaluation Results", Results)
+        scores = Output("Feature Scores", Table, explicit=True)
         kernel = Output("Kernel", Kernel, dynamic=False)
         history = Output("Search History", Table, explicit=True)
         features = Output("Selected Features", Table, explicit=True)
 
+    class Error(LearnerWidget.Error):
+        new_data = Msg("New Data can't be predicted. {}")
+
+    class Warning(LearnerWidget.Warning):
+        new_data = Msg("{}")
+
     def __init__(self) -> None:
         self.trainer: Learner | None = None
-        self._trained: Trained | None = None
-        self._history: list[dict[str, Any]] = []
+        self.new_data: Table | None = None
+        self._found: Found | None = None
+        self._is_only_new_data = True  # whether no other input has changed since the last signals
         super().__init__()
+        self._predictor_timer = QTimer(self, singleShot=True, interval=0, timeout=self._predict)
+
+    @Inputs.data
+    def set_data(self, data: Table | None) -> None:
+        self._is_only_new_data = False
+        super().set_data(data)
+
+    @Inputs.new_data
+    def set_new_data(self, data: Table | None) -> None:
+        self.new_data = data
 
     @Inputs.trainer
     def set_trainer(self, trainer: Learner | None) -> None:
         self.trainer, self.learner, self.model = trainer, None, None
 
+    def handleNewSignals(self) -> None:
+        # The other inputs drop the learner when they change.
+        if self._is_only_new_data and self.learner is not None:
+            self._predict()
+        else:
+            self.learner = None  # its way of deciding depends on the data's classes
+            super().handleNewSignals()
+        self._is_only_new_data = True
+
     def add_main_layout(self) -> None:
-        box = gui.vBox(self.controlArea, "Search")
-        self.form = self.add_form(box, self.options(), self.option_changed)
+        self.form = self.add_form(gui.vBox(self.controlArea, "Search"), SEARCH, self.option_changed)
+        self.structure = StructureForm()
+        self.structure.edited.connect(self._choose_column)
+        gui.vBox(self.controlArea, "Testing").layout().addWidget(self.structure)
+
+        box = gui.vBox(self.controlArea, "Decisions")
+        self.class_box = QComboBox(toolTip="The class that you are looking for.")
+        self.class_box.setAccessibleName("Class to find")
+        self.class_box.setSizeAdjustPolicy(QComboBox.AdjustToMinimumContentsLengthWithIcon)
+        self.class_box.activated.connect(self._choose_class)
+        box.layout().addWidget(self.class_box)
+        self.view_form = self.add_form(box, DECISIONS, self._decide_again)
+
         self.continue_button = QPushButton("Continue", autoDefault=False, enabled=False)
         self.continue_button.setToolTip("Search on from here, for as many candidates again.")
         self.continue_button.clicked.connect(lambda: self.resume())
-        self.controlArea.layout().addWidget(self.continue_button)
+        self.buttonsArea.layout().addWidget(self.continue_button)
         self.controlArea.layout().addWidget(cluster_button(self))
 
-        self.winner, self.tabs = plain_label(), QTabWidget()
-        self.plot, self.swarm_plot, self.leaderboard = Plot(), Plot(), Grid()
-        self.axis_boxes, swarm, chooser = (QComboBox(), QComboBox()), QWidget(), QHBoxLayout()
-        for title, combo in zip(("Across:", "Up:"), self.axis_boxes, strict=True):
-            chooser.addWidget(QLabel(title))
-            chooser.addWidget(combo, 1)
-            combo.activated.connect(lambda _: self._draw())
-        QVBoxLayout(swarm).addLayout(chooser)
-        swarm.layout().addWidget(self.swarm_plot)
-        for page, title in (
-            (self.plot, "Best so far"),
-            (swarm, "Swarm"),
-            (self.leaderboard, "Leaderboard"),
-        ):
+        self.details, self.tabs, self.search_page = plain_label(), QTabWidget(), SearchPage()
+        self.pages: dict[str, card_views.Page] = {
+            "Summary": card_views.SummaryPage(),
+            "Held-out rows": card_views.HeldOutPage(),
+            "Features": card_views.FeaturesPage(),
+            "Decisions": card_views.DecisionsPage(),
+        }
+        for title, page in (*self.pages.items(), ("Search", self.search_page)):
             self.tabs.addTab(page, title)
-        self.tabs.currentChanged.connect(lambda _: self._draw())
-        font = self.sentence.font()
-        font.setBold(True)
-        self.sentence.setFont(font)
-        for widget, stretch in ((self.sentence, 0), (self.winner, 0), (self.tabs, 1)):
-            self.mainArea.layout().addWidget(widget, stretch)
+        self.add_result_views(self.details, self.tabs)
+        self.update_controls()
 
     @property
     def picture(self) -> Any:
-        page = self.tabs.currentIndex()
-        return (
-            self.leaderboard.whole() if page == 2 else (self.plot, self.swarm_plot)[page].plotItem
-        )
+        return self.tabs.currentWidget().picture
+
+    @property
+    def _classes(self) -> tuple[str, ...] | None:
+        """The target's values: none if it is a number, and None while it is unknown."""
+        target = None if self.data is None else self.data.domain.class_var
+        if target is None:
+            return None
+        return tuple(target.values) if target.is_discrete else ()
 
     def _irrelevant(self) -> set[str]:
         overridden = {"inner": self.trainer, "space": self.given_kernel}
-        return {name for name, given in overridden.items() if given is not None}
+        hidden = {name for name, given in overridden.items() if given is not None}
+        own = {"costs": "miss_cost", "share": "follow_up"}.get(self.decide)
+        shown = {"coverage"} if self._classes == () else {"decide", own}
+        return hidden | (DECISIONS.keys() - shown)
 
     def update_controls(self) -> None:
-        self.form.hide_rows(self._irrelevant())
+        classes = self._classes
+        for form in (self.form, self.view_form):
+            form.hide_rows(self._irrelevant())
+        unsuitable = {} if classes is None else NUMBER_SCORES if classes else CLASS_SCORES
+        combo = self.form.controls["scoring"]
+        for place, name in enumerate(SEARCH["scoring"].choices or ()):
+            combo.view().setRowHidden(place, name in unsuitable)
+            combo.model().item(place).setEnabled(name not in unsuitable)
+        self.structure.offer(
+            [] if self.data is None else [self.data.domain], self.groups, self.time
+        )
+        self.class_box.clear()
+        self.class_box.addItems(["Find the rarest class", *(f"Find “{c}”" for c in classes or ())])
+        self.class_box.setCurrentIndex([None, *(classes or ())].index(self._wanted()))
+        self.class_box.setVisible(bool(classes))
+        self.tabs.setTabVisible(self.tabs.indexOf(self.pages["Decisions"]), classes != ())
+
+    def _choose_column(self, name: str, choice: str | None) -> None:
+        setattr(self, name, choice)
+        self.option_changed()
+
+    def _choose_class(self, place: int) -> None:
+        self.target_class = [None, *(self._classes or ())][place]
+        self._decide_again()
+
+    def _wanted(self) -> str | None:
+        return self.target_class if self.target_class in (self._classes or ()) else None
+
+    def _wishes(self) -> dict[str, Any]:
+        if self._classes == ():
+            return {}
+        return {
+            "costs": self.miss_cost if self.decide == "costs" else None,
+            "follow_up": self.follow_up / 100 if self.decide == "share" else None,
+            "target_class": self.target_class if self._classes is None else self._wanted(),
+        }
 
     def create_learner(self) -> AutoSVMLearner:
-        values = self.values()
+        values = self.values([*SEARCH, *LABELS]) | self._wishes()
         if self.trainer is not None:
             if not isinstance(self.trainer, SVMLearner):
                 raise ValueError(
@@ -122,93 +237,157 @@ class OWAutoSVM(LearnerWidget):
         return AutoSVMLearner(kernel=self.given_kernel, preprocessors=self.preprocessors, **values)
 
     def train(self, learner: AutoSVMLearner, data: Table) -> None:
-        self._search(lambda: learner.train(data))
+        record = copy.deepcopy(self.record)
+        self._search(lambda: learner.train(data, record=record))
 
     def resume(self) -> None:
-        if (earlier := self._trained) is not None and self.learner is not None:
+        """Search on from where the last search ended."""
+        if (found := self._found) is not None and self.learner is not None:
             learner = self.learner.changed()
-            self._search(lambda: learner.resume(earlier))
+            self._search(lambda: learner.resume(found.trained))
 
     def _search(self, search: Callable[[], Trained]) -> None:
         address = scheduler_address()
 
-        def work() -> tuple[Trained, dict[str, Any]]:
+        def work() -> Found:
             with cluster(address):
                 trained = search()
-            return trained, {
-                "model": trained.model,
+            outputs = {
+                "scores": card_tables.feature_scores(trained.estimator.card_),
                 "kernel": search_results.best_kernel(trained),
                 "support_vectors": tables.support_vectors(trained),
                 "history": search_results.history_table(trained),
                 "features": search_results.selected_features(trained),
             }
+            return Found(trained, outputs)
 
+        self._found = None
         self.continue_button.setEnabled(False)
         self.sentence.setText("Searching…")
         self.run(work)
 
     def stop(self) -> None:
-        """The first press keeps the best so far; a second gives up on its final fit too."""
+        """The first press keeps the best so far; a second gives up on that too."""
         if self._finishing.is_set():
             self.reset("Stopped, with no model.")
         else:
             self._finishing.set()
-            self.sentence.setText("Training the best so far. Press Stop again to give up.")
+            self.sentence.setText("Finishing the best so far. Press Stop again to give up.")
 
-    def _scoring(self) -> str:
-        return self.scoring or (
-            "accuracy" if self.data is None or self.data.domain.has_discrete_class else "rmse"
-        )
+    def _expected_scoring(self) -> str:
+        """What a search that has not ended will turn out to score by."""
+        if self.scoring or self.data is None or not self._classes:
+            return self.scoring or "rmse"
+        y = np.asarray(self.data.Y, float)
+        known, weights = ~np.isnan(y), self.data.W if self.data.has_weights() else np.ones(len(y))
+        return default_class_score(np.bincount(y[known].astype(int), weights[known], 1))
 
     def on_partial_result(self, result: list[dict[str, Any]]) -> None:
-        self._history = result
         if not self._finishing.is_set():
             self.sentence.setText(f"Searching: {len(result):,} candidates so far…")
-        self._draw()
+        self.search_page.show_history(result, self._expected_scoring())
 
-    def _draw(self, everything: bool = False) -> None:
-        history, scoring, page = self._history, self._scoring(), self.tabs.currentIndex()
-        labels = list(history[0]["parameters"]) if history else []
-        for place, combo in enumerate(self.axis_boxes):
-            if labels != [combo.itemText(i) for i in range(combo.count())]:
-                combo.clear()
-                combo.addItems(labels)
-                combo.setCurrentIndex(int(np.clip(place, 0, len(labels) - 1)))
-        if page == 0 or everything:
-            search_views.progress(self.plot, history, scoring)
-        if page == 1 or everything:
-            search_views.swarm(
-                self.swarm_plot, history, *(box.currentText() for box in self.axis_boxes)
-            )
-        if page == 2 or everything:
-            search_views.leaderboard(self.leaderboard, history, scoring)
-
-    def show_result(self, result: tuple[Trained, dict[str, Any]]) -> None:
-        trained, results = result
-        self._trained, self._history = trained, trained.estimator.history_
-        outcome = trained.model.outcome
-        self.sentence.setText(search_results.headline(trained))
-        self.winner.setText(search_results.winner(trained))
+    def show_result(self, result: Found | Predicted) -> None:
+        if isinstance(result, Predicted):
+            self._show_predicted(result)
+            return
+        self._found, trained, search = result, result.trained, result.trained.estimator
+        self.record = copy.deepcopy(search.record_)
+        self.search_page.winner.setText(search_results.winner(trained))
+        chosen = search_results.chosen_entries(trained)
+        self.search_page.show_history(search.history_, search.scoring_, chosen)
         self.continue_button.setEnabled(True)
-        self._draw()
-        is_short = not outcome.solved and self.trainer is None and self.effort != "published"
-        self.tell(
-            [*trained.prepared.notes, *outcome.notes],
-            f"The final fit fell short. {outcome}" * is_short,
-        )
-        self.send_results(results)
+        summary, caution = trained.model.outcome, ""
+        if not summary.solved and self.trainer is None and self.effort != "published":
+            caution = f"The final fit fell short. {summary}"
+        self.tell([*search_results.search_notes(trained), *summary.notes], caution)
+        self._use_search()
+
+    def _decide_again(self) -> None:
+        self.update_controls()
+        self.update_learner()
+        self._use_search()
+
+    def _use_search(self) -> None:
+        """Show and send the finished search, under the present decisions."""
+        if self._found is None or self.learner is None:
+            return
+        trained, outputs = self._found
+        assert isinstance(trained.model, TunedModel)
+        model = trained.model.deciding(**self._wishes())
+        card, wanted = model.card, self._wanted_place(model)
+        self.sentence.setText(card.headline)
+        self.details.setText(" ".join(card.summary(wanted)))
+        if wanted is None:
+            wanted = card.results.rarest if card.results.has_classes else 0
+        for page in self.pages.values():
+            page.show_card(card, wanted)
+        results = card_tables.evaluation_results(trained, model, self.learner)
+        self.send_results(outputs | {"model": model, "results": results})
+        self._predictor_timer.start()  # Orange lets no task start while one is handing in
+
+    def _wanted_place(self, model: TunedModel) -> int | None:
+        """Among the card's classes; None if the user has shown no interest in any."""
+        card = model.card
+        if self._wanted() in card.classes:
+            return card.classes.index(self.target_class)
+        return card.results.rarest if card.classes and self.decide != "usual" else None
+
+    def _predict(self) -> None:
+        """Predict New Data in the background, since it can be large."""
+        self.Error.new_data.clear()
+        self.Warning.new_data.clear()
+        if self._found is None:
+            return
+        model, rows, coverage = self.model, self.new_data, self.coverage / 100
+        if rows is None:
+            self.cancel()
+            self.Outputs.predictions.send(None)
+            return
+
+        def work() -> Predicted:
+            try:
+                return Predicted(
+                    card_tables.predictions(model, rows, coverage), model.notes_on(rows)
+                )
+            except (ValueError, DomainTransformationError) as error:
+                return Predicted(None, [str(error)])
+
+        self.run(work, None)
+        self.stop_button.setEnabled(False)
+
+    def _show_predicted(self, result: Predicted) -> None:
+        message = self.Error.new_data if result.table is None else self.Warning.new_data
+        message("\n".join(result.notes), shown=bool(result.notes))
+        self.Outputs.predictions.send(result.table)
 
     def clear_result(self) -> None:
-        self._trained, self._history = None, []
-        self.winner.setText("")
+        self._found = None
+        self.Error.new_data.clear()
+        self.Warning.new_data.clear()
+        for label in (self.details, self.search_page.winner):
+            label.setText("")
         self.continue_button.setEnabled(False)
-        self._draw()
+        self.search_page.show_history([], "accuracy")
+        for page in self.pages.values():
+            page.show_card(None, 0)
         super().clear_result()
 
     def send_report(self) -> None:
-        self.report_training([name for name in self.options() if name not in self._irrelevant()])
-        if self.model is not None:
-            self._draw(everything=True)
-            self.report_text("", {"Model": self.winner.text()})
-            self.report_plot("Best so far", self.plot)
-            self.leaderboard.report_to(self, "Leaderboard")
+        if self.data is not None and self.model is not None:
+            source = f"{counted(len(self.data), 'row')} of {self.data.name}"
+            self.report_text("", {"Predicts": self.model.card.target, "Learnt from": source})
+            card_views.report_card(self, self.model.card, self._wanted_place(self.model))
+            self.pages["Held-out rows"].view.report_to(self)
+        else:
+            self.report_sentence()
+        self.report_options(
+            name
+            for name, spec in self.OPTIONS.items()
+            if name not in self._irrelevant()
+            and (not spec.advanced or getattr(self, name) != spec.default)
+        )
+        facts = {LABELS[name]: choice_text(getattr(self, name)) for name in LABELS}
+        if self.given_kernel is not None:
+            facts["Kernel input"] = str(self.given_kernel)
+        self.report_text("", facts)
