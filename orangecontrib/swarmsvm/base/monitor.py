@@ -1,7 +1,7 @@
 """How a caller watches and stops a fit, without an argument threaded through every layer."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any
@@ -38,6 +38,7 @@ current = _current.get
 
 @contextmanager
 def watching(monitor: Monitor) -> Iterator[None]:
+    """A context in which fits report to `monitor`, and ask it whether to stop."""
     token = _current.set(monitor)
     try:
         yield
@@ -45,21 +46,25 @@ def watching(monitor: Monitor) -> Iterator[None]:
         _current.reset(token)
 
 
-def stage(start: float, end: float) -> Any:
+def stage(start: float, end: float) -> AbstractContextManager[None]:
     """A context in which progress from 0 to 1 covers `start` to `end` of the caller's."""
     outer = current()
     if outer.on_progress is _ignore:
-        return watching(outer)
+        return nullcontext()
     return watching(
         replace(outer, on_progress=lambda done: outer.on_progress(start + done * (end - start)))
     )
 
 
-def quietly() -> Any:
+def quietly(trace: bool = False) -> AbstractContextManager[None]:
     """A context for side fits, which can be stopped but report nothing."""
-    return watching(Monitor(should_stop=current().should_stop))
+    outer = current()
+    if outer is _UNWATCHED and not trace:
+        return nullcontext()
+    return watching(Monitor(should_stop=outer.should_stop, trace=trace))
 
 
 def checkpoint() -> None:
+    """Raise `Cancelled` if the caller has asked to stop."""
     if current().should_stop():
         raise Cancelled("Stopped before it finished.")

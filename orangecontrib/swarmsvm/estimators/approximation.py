@@ -16,6 +16,7 @@ from ..base.arrays import Array
 from ..base.threads import clock
 from .calibration import calibrate
 from .fit import Fit, HeldOut
+from .parts import Parts, Solved
 from .recipe import Recipe
 from .training_set import TrainingSet
 
@@ -46,10 +47,11 @@ def _on_all_rows(fit: Fit, rows: Array, data: TrainingSet) -> Fit:
     """A fit of the rows `rows` of `data`, as one of `data` in which the others have α = 0."""
     alpha, costs = np.zeros((2, len(data)))
     alpha[rows], costs[rows] = fit.alpha, fit.costs
-    parts = [
+    moved = (
         part._replace(subproblem=part.subproblem._replace(rows=rows[part.subproblem.rows]))
         for part in fit.parts
-    ]
+    )
+    parts = Parts([Solved.alone(number, part, []) for number, part in enumerate(moved)])
     return replace(fit, data=data, support=rows[fit.support], alpha=alpha, costs=costs, parts=parts)
 
 

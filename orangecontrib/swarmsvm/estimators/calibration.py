@@ -5,15 +5,19 @@ doubts of all the pairs add up to far too much, so the result is sharpened on he
 weights never enter the probabilities: they move the decision, in `Predictor`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import NamedTuple, Self
 
 import numpy as np
+import scipy.sparse as sp
 from scipy.special import expit, log_softmax, softmax
 
-from ..base.arrays import Array
+from .. import loops
+from ..base.arrays import Array, Matrix, plain
 from ..base.storage import stored
+from ..base.threads import in_ranges
 from .classes import class_pairs
 from .threshold import Threshold
 
@@ -22,12 +26,16 @@ LEAST_SLOPE = 1e-3  # probabilities always rise with the decision value
 USUAL_SLOPE = 1.5  # in standard deviations of the decisions
 SIGMOID_PRECISION = np.array([1 / 9, 1 / 2])  # of the slope and the intercept
 SHARPNESS_PRECISION, OFFSET_PRECISION = 1.0, 4.0
+DENSE_CLASSES = 50  # past this, sums over the pairs of each class go through a sparse matrix
+SIGMOID_WORK = 1000  # to fit one, in multiply-adds for each row
 TINY = 1e-12  # in place of a probability of 0, under a logarithm
 
 
 class PairEvidence(NamedTuple):
-    """One pair's held-out decisions on its own two classes."""
+    """Each pair's held-out decisions on its own two classes, end to end."""
 
+    numbers: Array  # of the pairs, in the order in which they come here
+    ends: Array
     decisions: Array
     is_first: Array
     weights: Array  # in observations; see `TrainingSet.evidence`
@@ -67,26 +75,39 @@ def _classes_of(pairs: int) -> int:
     return int(np.sqrt(2 * pairs)) + 1
 
 
-def calibrate_pairs(pairs: Sequence[PairEvidence], class_weights: Array | None) -> Calibration:
+def _sigmoids(pairs: PairEvidence, boundary_log_odds: Array) -> Array:
+    """Platt's A and B for each of `pairs`, in their order."""
+    sigmoids = np.column_stack([np.full(len(pairs.ends), USUAL_SLOPE), boundary_log_odds])
+    evidence = plain(pairs.decisions), plain(pairs.is_first, bool), plain(pairs.weights)
+    prior = LEAST_SLOPE, SIGMOID_PRECISION
+    fit = partial(loops.sigmoids.fit_each, pairs.ends, *evidence, *prior, sigmoids)
+    in_ranges(fit, len(sigmoids), SIGMOID_WORK * len(pairs.decisions), 1)
+    return sigmoids
+
+
+def calibrate_pairs(pairs: PairEvidence, class_weights: Array | None) -> Calibration:
     """`class_weights` are those that the SVM was trained with."""
-    first, second = class_pairs(_classes_of(len(pairs)))
+    first, second = class_pairs(_classes_of(len(pairs.numbers)))
     # On the boundary of a weighted SVM, the two classes' expected costs are equal.
-    odds = np.ones(len(pairs))
+    odds = np.ones(len(first))
     if class_weights is not None:
         odds = class_weights[second] / class_weights[first]
-    fitted = [fit_sigmoid(*pair, at) for pair, at in zip(pairs, np.log(odds), strict=True)]
-    return Calibration(np.array(fitted))
+    return Calibration(_sigmoids(pairs, np.log(odds[pairs.numbers]))[pairs.numbers.argsort()])
 
 
 def calibrate(
     decisions: Array, y: Array, weights: Array, class_weights: Array | None = None
 ) -> Calibration:
     """From every pair's held-out decisions on rows of the classes `y`."""
-    pairs = []
-    classes = _classes_of(decisions.shape[1])
-    for column, (first, second) in enumerate(zip(*class_pairs(classes), strict=True)):
-        rows = (y == first) | (y == second)
-        pairs.append(PairEvidence(decisions[rows, column], y[rows] == first, weights[rows]))
+    first, second = class_pairs(_classes_of(decisions.shape[1]))
+    numbers, rows = ((y == first[:, None]) | (y == second[:, None])).nonzero()
+    pairs = PairEvidence(
+        numbers=np.arange(len(first)),
+        ends=np.bincount(numbers, minlength=len(first)).cumsum(),
+        decisions=decisions[rows, numbers],
+        is_first=y[rows] == first[numbers],
+        weights=weights[rows],
+    )
     return calibrate_pairs(pairs, class_weights).sharpened(decisions, y, weights)
 
 
@@ -113,28 +134,11 @@ def fit_sigmoid(
     decisions: Array, positive: Array, weights: Array, boundary_log_odds: float = 0.0
 ) -> tuple[float, float]:
     """Platt's A and B in P = expit(A·f + B). `boundary_log_odds` is what f = 0 should mean."""
-    if not len(decisions):
-        return USUAL_SLOPE, boundary_log_odds
-    positives, negatives = weights @ positive, weights @ ~positive
-    targets = np.where(positive, (positives + 1) / (positives + 2), 1 / (negatives + 2))
-    pivot = min(max(decisions.min(), 0.0), decisions.max())
-    spread = np.sqrt(weights @ (decisions - pivot) ** 2 / weights.sum())
-    spread = spread if spread > 1e-9 * max(abs(pivot), 1e-100) else 1.0
-    design = np.stack([(decisions - pivot) / spread, np.ones(len(decisions))])
-    prior = np.array([USUAL_SLOPE, boundary_log_odds])
-
-    def loss(theta: Array) -> float:
-        z = theta @ design
-        penalty = SIGMOID_PRECISION @ (theta - prior) ** 2 / 2
-        return weights @ (np.logaddexp(0, z) - targets * z) + penalty
-
-    def slopes(theta: Array) -> tuple[Array, Array]:
-        p = expit(theta @ design)
-        gradient = design @ (weights * (p - targets)) + SIGMOID_PRECISION * (theta - prior)
-        return gradient, (design * (weights * p * (1 - p))) @ design.T + np.diag(SIGMOID_PRECISION)
-
-    slope, intercept = _newton(loss, slopes, prior)
-    return slope / spread, intercept - slope * pivot / spread
+    pair = PairEvidence(
+        np.zeros(1, np.int64), np.array([len(decisions)]), decisions, positive, weights
+    )
+    slope, intercept = _sigmoids(pair, np.array([boundary_log_odds]))[0].tolist()
+    return slope, intercept
 
 
 def fit_softmax(scores: Array, y: Array, weights: Array) -> tuple[float, Array]:
@@ -164,17 +168,26 @@ def fit_softmax(scores: Array, y: Array, weights: Array) -> tuple[float, Array]:
     return float(theta[0]), theta[1:]
 
 
+@cache
+def _pair_layout(classes: int) -> tuple[Array, Matrix, Matrix]:
+    """The pair of any two classes; and for each pair, a 1 at its first class, and at its second."""
+    first, second = class_pairs(classes)
+    pair_of = np.zeros((classes, classes), np.intp)
+    pair_of[first, second] = pair_of[second, first] = np.arange(len(first))
+    unit = np.eye(classes) if classes <= DENSE_CLASSES else sp.identity(classes, format="csr")
+    return pair_of, unit[first], unit[second]
+
+
 def couple(pairwise: Array, classes: int) -> Array:
     """Class probabilities from P(first | first or second) (Wu, Lin and Weng's second method)."""
     if classes == 2:
         return np.column_stack([pairwise[:, 0], 1 - pairwise[:, 0]])
-    first, second = class_pairs(classes)
-    diagonal = np.arange(classes)
-    wins = np.zeros((len(pairwise), classes, classes))
-    wins[:, first, second] = np.clip(pairwise, 1e-7, 1 - 1e-7)
-    wins[:, second, first] = 1 - wins[:, first, second]
+    pair_of, as_first, as_second = _pair_layout(classes)
+    wins = np.clip(pairwise, 1e-7, 1 - 1e-7)
+    losses = 1 - wins
     # Adding 1 everywhere makes the system regular and leaves its normalised solution alone.
-    system = 1 - wins * wins.transpose(0, 2, 1)
-    system[:, diagonal, diagonal] = 1 + np.einsum("nji,nji->ni", wins, wins)
+    system = (1 - wins * losses).take(pair_of, axis=1)
+    diagonal = np.arange(classes)
+    system[:, diagonal, diagonal] = 1 + losses**2 @ as_first + wins**2 @ as_second
     shares = np.maximum(np.linalg.solve(system, np.ones((len(wins), classes, 1)))[..., 0], 0)
     return shares / shares.sum(axis=1, keepdims=True)

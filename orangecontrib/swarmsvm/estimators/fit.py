@@ -7,8 +7,9 @@ import numpy as np
 
 from ..base.arrays import Array, Matrix, rows_at
 from ..kernels.fitted import FittedKernel
+from .parts import Models, Parts, joined
 from .predictor import Expansion, Predictor
-from .subproblem import Point, SubproblemFit
+from .subproblem import Point
 from .summary import FitSummary
 from .training_set import TrainingSet
 
@@ -32,18 +33,33 @@ class Assembled(NamedTuple):
 def assemble(
     kernel: FittedKernel | None, data: TrainingSet, rows: list[Array], points: list[Point]
 ) -> Assembled:
-    """Without a kernel, `data.X` holds the column in which each row appears at prediction."""
-    table = data.task.coefficient_table(data.y, rows, [point.coefficients for point in points])
-    support, counts = data.task.arranged(data.y, np.flatnonzero(table.any(axis=0)))
+    """From each subproblem's rows and model."""
+    models = [Models.of(*own) for own in zip(range(len(rows)), rows, points, strict=True)]
+    weights = {n: point.weights for n, point in enumerate(points) if point.weights is not None}
+    return assemble_models(kernel, data, Models(*joined(models)), weights)
+
+
+def assemble_models(
+    kernel: FittedKernel | None, data: TrainingSet, models: Models, weights: dict[int, Array]
+) -> Assembled:
+    """`weights` are those of the linear subproblems that keep them.
+
+    Without a kernel, `data.X` holds the column in which each row appears at prediction.
+    """
+    task, count = data.task, len(models.numbers)
+    numbers = models.numbers.repeat(models.sizes)
+    table = task.coefficient_table(data.y, numbers, models.rows, models.coefficients)
+    support, counts = task.arranged(data.y, table.any(axis=0).nonzero()[0])
     alpha = np.zeros(len(data))
-    for own, point in zip(rows, points, strict=True):
-        alpha[own] = np.maximum(alpha[own], point.alpha)
-    weights = None
-    if kept := [point.weights for point in points if point.weights is not None]:
-        weights = np.column_stack([0 * kept[0] if p.weights is None else p.weights for p in points])
+    np.maximum.at(alpha, models.rows, models.alpha)
+    intercepts = np.empty(count)
+    intercepts[models.numbers] = models.biases
+    columns = None
+    if weights:
+        absent = np.zeros_like(next(iter(weights.values())))
+        columns = np.column_stack([weights.get(number, absent) for number in range(count)])
     vectors: Matrix = rows_at(data.X, support) if kernel else data.X[support, 0].astype(np.int64)
-    intercepts = np.array([point.bias for point in points])
-    expansion = Expansion(kernel, vectors, counts, table[:, support], intercepts, weights)
+    expansion = Expansion(kernel, vectors, counts, table.take(support, 1), intercepts, columns)
     return Assembled(expansion, support, alpha)
 
 
@@ -57,7 +73,7 @@ class Fit:
     support: Array  # the expansion's vectors, as rows of `data`
     alpha: Array  # each row's largest α among the subproblems
     costs: Array  # and the bound on it
-    parts: list[SubproblemFit]
+    parts: Parts
     held_out: HeldOut | None  # if the recipe asked for probabilities or validation
 
     @property
@@ -72,8 +88,9 @@ class Fit:
 
     def at(self, frame: int) -> tuple[Assembled, int]:
         """The model at a frame of a replay, and the iterations that it had taken."""
-        points = [p.frames[: frame + 1][-1] if p.frames else p.final for p in self.parts]
-        rows = [part.subproblem.rows for part in self.parts]
-        traces = [part.solution.trace for part in self.parts if part.solution.trace]
+        parts = list(self.parts)
+        points = [part.frames[: frame + 1][-1] if part.frames else part.final for part in parts]
+        rows = [part.subproblem.rows for part in parts]
+        traces = [part.solution.trace for part in parts if part.solution.trace]
         iterations = max((trace[: frame + 1][-1].iterations for trace in traces), default=0)
         return assemble(self.expansion.kernel, self.data, rows, points), iterations

@@ -10,7 +10,7 @@ from ..base.arrays import Array
 from .calibration import Calibration, PairEvidence, calibrate_pairs
 from .fit import HeldOut
 from .folds import Fold
-from .subproblem import SubproblemFit
+from .parts import HeldDecisions, Parts, joined
 from .tasks import Subproblem
 from .training_set import TrainingSet
 
@@ -26,58 +26,76 @@ def _needed_share(data: TrainingSet, subproblem: Subproblem) -> float:
     return max(ENOUGH_ROWS / len(subproblem.rows), ENOUGH_RARE_ROWS / sizes[sizes > 0].min())
 
 
-def plan_folds(data: TrainingSet, subproblems: list[Subproblem], seed: int) -> list[list[Fold]]:
-    """For each subproblem, as many of one common list of folds as it needs."""
-    shares = [_needed_share(data, subproblem) for subproblem in subproblems]
-    count = int(np.clip(1 / max(shares), FEWEST_FOLDS, MOST_FOLDS))
-    folds = data.folds(count, seed)
-    if not folds:  # nothing can be held out, so the fit's own decisions stand in
-        folds = [Fold(np.zeros(len(data)), np.ones(len(data)))]
-    return [folds[: max(math.ceil(share * count - 0.2), 1)] for share in shares]
+class FoldPlan:
+    """One common list of folds, of which each subproblem takes as many as it needs.
+
+    `large` are the subproblems that may need fewer than all; `has_small` says there are others.
+    """
+
+    def __init__(
+        self, data: TrainingSet, large: list[Subproblem], has_small: bool, seed: int
+    ) -> None:
+        self._data = data
+        shares = [_needed_share(data, subproblem) for subproblem in large]
+        most = max(shares + [1.0] * has_small)
+        self._count = min(max(int(1 / most), FEWEST_FOLDS), MOST_FOLDS)
+        # If nothing can be held out, the fit's own decisions stand in.
+        self.folds = data.folds(self._count, seed) or [
+            Fold(np.zeros(len(data)), np.ones(len(data)))
+        ]
+        self.common = self._first(min(shares)) if shares else self.folds
+
+    def _first(self, share: float) -> list[Fold]:
+        return self.folds[: max(math.ceil(share * self._count - 0.2), 1)]
+
+    def of(self, subproblem: Subproblem) -> list[Fold]:
+        """The folds that a subproblem needs."""
+        return self._first(_needed_share(self._data, subproblem))
+
+
+def held_decisions(parts: Parts) -> HeldDecisions:
+    """Of all the subproblems, in the order of `parts.models.numbers`."""
+    return HeldDecisions(*joined([group.held for group in parts.solved if group.held]))
 
 
 def joint_decisions(
-    parts: list[SubproblemFit], plan: list[list[Fold]], decide: Callable[[Array], Array]
+    held: HeldDecisions, numbers: Array, folds: list[Fold], decide: Callable[[Array], Array]
 ) -> HeldOut:
-    """Every subproblem's decision on the rows that all of them have held out.
+    """Every subproblem's decision on the rows of `folds`, which all of them have held out.
 
     `decide` gives the full model's decisions on training rows. A pair of classes never saw a
     third class's rows, so its full model is a fair judge of those.
     """
-    folds = min(plan, key=len)
-    room = max(MOST_JOINT_DECISIONS // len(parts), FEWEST_JOINT_ROWS) // len(folds)
-    found = []
-    for number, fold in enumerate(folds):
-        rows = fold.held.nonzero()[0][:room]
-        decisions = decide(rows) if len(parts) > 1 else np.empty((len(rows), 1))
-        for column, part in enumerate(parts):
-            own = part.subproblem.rows
-            places = np.searchsorted(rows, own[fold.held[own] > 0])
-            is_kept = places < len(rows)
-            decisions[places[is_kept], column] = part.held_out[number][is_kept]
-        found.append((rows, fold.held[rows], decisions))
-    return HeldOut(*map(np.concatenate, zip(*found, strict=True)))
+    room = max(MOST_JOINT_DECISIONS // len(numbers), FEWEST_JOINT_ROWS) // len(folds)
+    shares = np.array([fold.held for fold in folds])
+    is_taken = (shares > 0) & ((shares > 0).cumsum(axis=1) <= room)
+    turns, rows = is_taken.nonzero()
+    # The last row serves the folds that only some subproblems have.
+    place = np.full((len(folds) + 1, shares.shape[1]), -1)
+    place[turns, rows] = np.arange(len(rows))
+    places = place[np.minimum(held.folds, len(folds)), held.rows]
+    is_kept = places >= 0
+    decisions = decide(rows) if len(numbers) > 1 else np.empty((len(rows), 1))
+    decisions[places[is_kept], numbers.repeat(held.counts)[is_kept]] = held.decisions[is_kept]
+    return HeldOut(rows, shares[turns, rows], decisions)
 
 
 def calibration_of(
     data: TrainingSet,
-    parts: list[SubproblemFit],
-    plan: list[list[Fold]],
+    parts: Parts,
+    held: HeldDecisions,
     joint: HeldOut,
     class_weights: Array | None,
 ) -> Calibration:
     """Each pair's sigmoid uses all that pair's held-out rows, which may be more than `joint`."""
-    pairs = []
-    for part, folds in zip(parts, plan, strict=True):
-        rows, targets = part.subproblem
-        shares = np.array([fold.held[rows] for fold in folds])
-        places = shares.nonzero()[1]
-        evidence = data.evidence[rows[places]] * shares[shares > 0]
-        decisions = np.concatenate(part.held_out)
-        if part.threshold:
-            decisions = part.threshold(decisions)
-        pairs.append(PairEvidence(decisions, targets[places] > 0, evidence))
-    thresholds = {pair: part.threshold for pair, part in enumerate(parts) if part.threshold}
+    numbers, thresholds, decisions = parts.models.numbers, parts.thresholds, held.decisions.copy()
+    ends = held.counts.cumsum()
+    for number, threshold in thresholds.items():
+        place = np.argmax(numbers == number)
+        own = slice(ends[place] - held.counts[place], ends[place])
+        decisions[own] = threshold(decisions[own])
+    evidence = data.evidence[held.rows] * held.shares
+    pairs = PairEvidence(numbers, ends, decisions, held.targets > 0, evidence)
     calibration = replace(calibrate_pairs(pairs, class_weights), thresholds=thresholds or None)
     evidence = data.evidence[joint.rows] * joint.shares
     return calibration.sharpened(joint.decisions, data.y[joint.rows], evidence)

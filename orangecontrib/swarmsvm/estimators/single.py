@@ -183,15 +183,14 @@ class SingleSVM(Estimator):
 
     def _keep(self, fit: Fit) -> None:
         """Set the fitted attributes that are ours."""
-        solutions = [part.solution for part in fit.parts]
         self.outcome_ = fit.summary
         self.status_ = fit.summary.status
         self.fit_status_ = int(not fit.summary.solved)
         self.kernel_ = fit.expansion.kernel.kernel if fit.expansion.kernel else self.kernel
         self.alpha_ = fit.data.to_input(fit.alpha)
-        self.traces_ = [np.array(solution.trace).reshape(-1, 6) for solution in solutions]
-        self.tracing_seconds_ = sum(solution.watching_seconds for solution in solutions)
-        iterations = np.array([solution.iterations for solution in solutions])
+        self.traces_ = fit.parts.traces
+        self.tracing_seconds_ = fit.parts.watching_seconds
+        iterations = fit.parts.iterations
         self.n_iter_ = iterations if is_classifier(self) else int(iterations[0])
         self._keep_support(fit)
         self.predictor_ = fit.predictor

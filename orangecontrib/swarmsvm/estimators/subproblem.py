@@ -58,9 +58,19 @@ def _decisions(problem: DualProblem, solution: Solution, rows: int) -> Array:
     return (solution.gradient(solution.beta) - problem.linear)[:rows] + solution.certificate.bias
 
 
-def _solved(problem: DualProblem, recipe: Recipe, tol: float) -> Solution:
-    """A solution that a model can be made from, or an error that says why there is none."""
-    solution = solve(problem, recipe.solver, tol, seed=recipe.seed, deadline=recipe.deadline)
+def levelled(decisions: Array, own: Array, weights: Array, sizes: Array) -> Array:
+    """Refits' decisions, each shifted to the weighted mean of the full model's, `own`.
+
+    At a small C, one row more or less throws the bias from one margin to the other, which would
+    drown the decisions. The subproblems have `sizes` rows, end to end.
+    """
+    starts = sizes.cumsum() - sizes
+    totals = np.maximum(np.add.reduceat(weights, starts), 1e-300)
+    return decisions + (np.add.reduceat((own - decisions) * weights, starts) / totals).repeat(sizes)
+
+
+def require_model(solution: Solution, recipe: Recipe) -> None:
+    """Raise an error that says why, if no model can be made from this solution."""
     if solution.status is Status.CANCELLED:
         raise monitor.Cancelled("Stopped before it finished.")
     if solution.status is Status.FAILED:
@@ -68,6 +78,11 @@ def _solved(problem: DualProblem, recipe: Recipe, tol: float) -> Solution:
             f"{recipe.solver.title} broke down: the problem is too ill-conditioned or overflows. "
             "Scale the features, or lower C, γ or the degree."
         )
+
+
+def _solved(problem: DualProblem, recipe: Recipe, tol: float) -> Solution:
+    solution = solve(problem, recipe.solver, tol, seed=recipe.seed, deadline=recipe.deadline)
+    require_model(solution, recipe)
     return solution
 
 
@@ -108,10 +123,8 @@ def fit_subproblem(
                 rough = task.tolerance(FOLD_TOLERANCE, targets)
                 refit = _without(fold, problem, solution, recipe, rough)
             monitor.checkpoint()
-            decisions = _decisions(problem, refit, len(rows))
-            # At a small C, one row more or less throws the bias from one margin to the other,
-            # which would drown the decisions. So each refit is put level with the full model.
-            decisions += np.average(own - decisions, weights=fold.trained * costs[rows])
+            weights, sizes = fold.trained * costs[rows], np.array([len(rows)])
+            decisions = levelled(_decisions(problem, refit, len(rows)), own, weights, sizes)
         held_out.append(decisions[fold.held > 0])
         betas.append(refit.beta)
     threshold, bias = None, solution.certificate.bias

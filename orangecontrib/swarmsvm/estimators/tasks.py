@@ -16,6 +16,8 @@ from ..gram.matrix import Gram
 from .classes import class_pairs, class_support, least_margins
 
 TARGET_BANDS = 8  # a numeric target's strata
+BUNDLE_ROWS = 400  # of the classes on each side of a bundle, whose matrix then stays in cache
+ONE_BUNDLE_ROWS = 1200  # up to here one matrix serves all pairs, so no entry is computed twice
 
 
 class Subproblem(NamedTuple):
@@ -23,6 +25,16 @@ class Subproblem(NamedTuple):
 
     rows: Array
     targets: Array  # for a pair of classes, +1 for the first and −1 for the second
+
+
+class Bundle(NamedTuple):
+    """Small subproblems on few enough rows for one stored matrix, laid end to end."""
+
+    numbers: Array  # of the subproblems
+    sizes: Array  # their numbers of rows
+    rows: Array  # of the matrix
+    places: Array  # each subproblem's rows, as places in `rows`
+    targets: Array
 
 
 @dataclass(frozen=True)
@@ -38,6 +50,17 @@ class Task:
     def subproblems(self, y: Array) -> list[Subproblem]:
         """The dual problems to solve, in the order of the decisions' columns."""
         return [Subproblem(np.arange(len(y)), y)]
+
+    @property
+    def subproblem_count(self) -> int:
+        return 1
+
+    def bundles(self, y: Array, most: int) -> list[Bundle]:
+        """The subproblems that have at most `most` variables."""
+        if self.largest_subproblem(y)[1] > most:
+            return []
+        rows, targets = self.subproblems(y)[0]
+        return [Bundle(np.zeros(1, np.int64), np.array([len(rows)]), rows, rows, targets)]
 
     def largest_subproblem(self, y: Array) -> tuple[int, int]:
         """Its numbers of rows and of variables."""
@@ -71,9 +94,11 @@ class Task:
         """Each row's loss, for choosing between fits on held-out rows."""
         raise NotImplementedError
 
-    def coefficient_table(self, y: Array, rows: list[Array], coefficients: list[Array]) -> Array:
-        """The subproblems' coefficients, with a column for each training row."""
-        return np.array(coefficients)
+    def coefficient_table(self, y: Array, numbers: Array, rows: Array, values: Array) -> Array:
+        """A column for each training row, from each coefficient's subproblem, row and value."""
+        table = np.zeros((1, len(y)))
+        table[0, rows] = values
+        return table
 
     def arranged(self, y: Array, support: Array) -> tuple[Array, Array]:
         """The support vectors in the order that an `Expansion` keeps, and its `counts`."""
@@ -97,7 +122,41 @@ class Classification(Task):
             found.append(Subproblem(rows, np.where(y[rows] == first, 1.0, -1.0)))
         return found
 
+    @property
+    def subproblem_count(self) -> int:
+        return self.classes * (self.classes - 1) // 2
+
+    def bundles(self, y: Array, most: int) -> list[Bundle]:
+        """The classes are cut into runs, and the pairs between two runs make a bundle."""
+        if self.classes == 2:
+            return super().bundles(y, most)
+        counts = np.bincount(y, minlength=self.classes)
+        first, second = class_pairs(self.classes)
+        small = (counts[first] + counts[second] <= most).nonzero()[0]
+        if len(y) <= ONE_BUNDLE_ROWS or not len(small):
+            return [self._bundle(y, counts, small)] if len(small) else []
+        runs = (counts.cumsum() - counts) // BUNDLE_ROWS
+        keys = runs[first[small]] * (runs[-1] + 1) + runs[second[small]]
+        order = keys.argsort(kind="stable")
+        cuts = np.diff(keys[order]).nonzero()[0] + 1
+        return [self._bundle(y, counts, numbers) for numbers in np.split(small[order], cuts)]
+
+    def _bundle(self, y: Array, counts: Array, numbers: Array) -> Bundle:
+        sides = np.column_stack([side[numbers] for side in class_pairs(self.classes)]).ravel()
+        used_counts = np.zeros_like(counts)
+        used_counts[sides] = counts[sides]
+        rows = used_counts[y].nonzero()[0]
+        rows = rows[y[rows].argsort(kind="stable")]
+        # Each side of each pair is then one stretch of the matrix's rows.
+        lengths = counts[sides]
+        shifts = used_counts.cumsum()[sides] - lengths.cumsum()
+        places = np.arange(lengths.sum()) + shifts.repeat(lengths)
+        targets = np.tile([1.0, -1.0], len(numbers)).repeat(lengths)
+        return Bundle(numbers, lengths[::2] + lengths[1::2], rows, places, targets)
+
     def largest_subproblem(self, y: Array) -> tuple[int, int]:
+        if self.classes == 2:
+            return len(y), len(y)
         rows = int(np.sort(np.bincount(y))[-2:].sum())
         return rows, rows
 
@@ -123,12 +182,14 @@ class Classification(Task):
         hinge = np.clip(1 - decisions * (1.0 * first - second), 0, 2) * (first | second)
         return (self.output(decisions) != y) + 0.25 * hinge.sum(axis=1) / (self.classes - 1)
 
-    def coefficient_table(self, y: Array, rows: list[Array], coefficients: list[Array]) -> Array:
+    def coefficient_table(self, y: Array, numbers: Array, rows: Array, values: Array) -> Array:
         """As in LIBSVM, a row has one coefficient against each of the other classes."""
+        if self.classes == 2:
+            return super().coefficient_table(y, numbers, rows, values)
+        own = y[rows]
+        rivals = np.add(*class_pairs(self.classes))[numbers] - own
         table = np.zeros((self.classes - 1, len(y)))
-        pairs = zip(*class_pairs(self.classes), rows, coefficients, strict=True)
-        for first, second, own, values in pairs:
-            table[np.where(y[own] == first, second - 1, first), own] = values
+        table.ravel()[(rivals - (rivals > own)) * len(y) + rows] = values
         return table
 
     def arranged(self, y: Array, support: Array) -> tuple[Array, Array]:

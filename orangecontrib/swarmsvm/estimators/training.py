@@ -1,5 +1,6 @@
 """From a kernel and training rows to a `Fit`, through one dual problem for each subproblem."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -15,15 +16,17 @@ from ..kernels.fitted import FittedKernel
 from ..solvers import Solver
 from ..solvers.primal import PrimalNewton, needs_primal
 from .approximation import checked_approximation
-from .fit import Fit, assemble
+from .fit import Fit, assemble_models
 from .folds import Fold
-from .held_out import calibration_of, joint_decisions, plan_folds
+from .held_out import FoldPlan, calibration_of, held_decisions, joint_decisions
+from .parts import Parts, Solved
 from .predictor import Predictor
 from .recipe import Recipe
 from .repair import choose_repair
-from .subproblem import SubproblemFit, fit_subproblem
+from .small import fit_bundle, small_bundles
+from .subproblem import fit_subproblem
 from .summary import FitSummary
-from .tasks import Subproblem
+from .tasks import Bundle, Subproblem
 from .training_set import TrainingSet
 
 SHARED_MATRIX_ROWS = 6000  # up to here, several pairs share one stored matrix of a costly kernel
@@ -58,8 +61,7 @@ def train(kernel: Kernel | Gram, data: TrainingSet, recipe: Recipe, is_psd: bool
         centre = data.task.ignores_offsets and not recipe.solver.drops_bias
         fitted, rows = FittedKernel.fit(kernel, data.X, data.weights, data.strata, centre, data.y)
         gram, is_psd = gram_of(fitted.program, rows), kernel.is_psd
-    subproblems = data.task.subproblems(data.y)
-    is_shared = len(subproblems) > 1 and len(data) <= SHARED_MATRIX_ROWS
+    is_shared = data.task.subproblem_count > 1 and len(data) <= SHARED_MATRIX_ROWS
     if is_shared and gram.cost >= COSTLY and gram.factor() is None:
         gram = gram.stored()
 
@@ -74,27 +76,12 @@ def train(kernel: Kernel | Gram, data: TrainingSet, recipe: Recipe, is_psd: bool
         recipe = replace(recipe, solver=PrimalNewton())
 
     def repaired(subproblem: Subproblem) -> RepairedGram:
-        part = gram if len(subproblems) == 1 else gram.subset(subproblem.rows)
+        part = gram if data.task.subproblem_count == 1 else gram.subset(subproblem.rows)
         return RepairedGram(part, True) if in_primal else _repaired(part, repair, rank)
 
-    is_validated = recipe.probability or recipe.validate
-    plan: list[list[Fold]] = [[]] * len(subproblems)
-    if is_validated:
-        plan = plan_folds(data, subproblems, recipe.seed)
-
-    evidence = data.evidence if recipe.probability else None
-
-    def fit_one(number: int) -> SubproblemFit:
-        own = subproblems[number]
-        with monitor.stage(number / len(subproblems), (number + 1) / len(subproblems)):
-            folds = plan[number]
-            return fit_subproblem(data.task, own, repaired(own), costs, recipe, folds, evidence)
-
-    is_threaded = len(subproblems) >= 2 * cores() and largest in THREADED_ROWS
-    parts = each(fit_one, range(len(subproblems)), is_threaded)
-    expansion, support, alpha = assemble(
-        fitted, data, [rows for rows, _ in subproblems], [part.final for part in parts]
-    )
+    bundles = [] if repair or rank else small_bundles(data, recipe, stiffness)
+    parts, common_folds = _fit_parts(data, recipe, gram, bundles, repaired)
+    expansion, support, alpha = assemble_models(fitted, data, parts.models, parts.weights)
 
     def decide(rows: Array) -> Array:
         if fitted is not None:
@@ -102,28 +89,76 @@ def train(kernel: Kernel | Gram, data: TrainingSet, recipe: Recipe, is_psd: bool
         by_place = replace(expansion, vectors=np.arange(len(support)))
         return by_place.decisions(gram.block(rows, support))
 
-    predictor = Predictor([expansion], data.task)
-    held_out = joint_decisions(parts, plan, decide) if is_validated else None
-    if recipe.probability and held_out is not None:
-        calibration = calibration_of(data, parts, plan, held_out, recipe.class_weights)
-        predictor = replace(predictor, calibration=calibration, costs=recipe.class_weights)
+    predictor, held_out = Predictor([expansion], data.task), None
+    if common_folds:
+        held = held_decisions(parts)
+        held_out = joint_decisions(held, parts.models.numbers, common_folds, decide)
+        if recipe.probability:
+            calibration = calibration_of(data, parts, held, held_out, recipe.class_weights)
+            predictor = replace(predictor, calibration=calibration, costs=recipe.class_weights)
 
     if not rank and repair in ("clip", "flip") and largest > limits.FULL_SPECTRUM_ROWS:
         rank = REPAIR_LANDMARKS
-    solutions = [part.solution for part in parts]
     summary = FitSummary.of(
-        solutions,
+        [group.solution for group in parts.solved],
         support_vectors=int(np.count_nonzero(data.to_input(alpha))),
-        seconds=clock() - began - sum(solution.watching_seconds for solution in solutions),
+        seconds=clock() - began - parts.watching_seconds,
         repair=repair,
         repair_chosen=is_chosen,
         rank=rank,
         ill_conditioned=bool(gram.magnitude * recipe.C > ILL_CONDITIONED),
         in_primal=in_primal,
-        nu_raised=any(part.nu_raised for part in parts),
-        has_threshold=any(part.threshold for part in parts),
+        nu_raised=any(group.nu_raised for group in parts.solved),
+        has_threshold=bool(parts.thresholds),
     )
     return Fit(predictor, summary, data, support, alpha, costs, parts, held_out)
+
+
+def _fit_parts(
+    data: TrainingSet,
+    recipe: Recipe,
+    gram: Gram,
+    bundles: list[Bundle],
+    repaired: Callable[[Subproblem], RepairedGram],
+) -> tuple[Parts, list[Fold]]:
+    """Solve the bundles, then the other subproblems. Also returns the folds that all have had."""
+    task, costs = data.task, recipe.C * recipe.importance(data)
+    is_left = np.ones(task.subproblem_count, bool)
+    for bundle in bundles:
+        is_left[bundle.numbers] = False
+    subproblems = task.subproblems(data.y) if is_left.any() else []
+    plan = None
+    if recipe.probability or recipe.validate:
+        large = [subproblems[number] for number in is_left.nonzero()[0]]
+        plan = FoldPlan(data, large, bool(bundles), recipe.seed)
+    evidence = data.evidence if recipe.probability else None
+    bundled_share = 0.0 if is_left.any() else 1.0  # beside a large subproblem they take no time
+
+    def fit_together(place: int) -> Solved | None:
+        solved = fit_bundle(data, bundles[place], gram, costs, recipe, plan.folds if plan else [])
+        monitor.current().on_progress(bundled_share * (place + 1) / len(bundles))
+        return solved
+
+    solved = []
+    for bundle, group in zip(bundles, each(fit_together, range(len(bundles))), strict=True):
+        if group is None:
+            is_left[bundle.numbers] = True
+        else:
+            solved.append(group)
+    if left := is_left.nonzero()[0].tolist():
+        subproblems = subproblems or task.subproblems(data.y)
+
+        def fit_alone(place: int) -> Solved:
+            own = subproblems[left[place]]
+            folds = plan.of(own) if plan else []
+            with monitor.stage(place / len(left), (place + 1) / len(left)):
+                fit = fit_subproblem(task, own, repaired(own), costs, recipe, folds, evidence)
+            return Solved.alone(left[place], fit, folds)
+
+        largest, _ = task.largest_subproblem(data.y)
+        is_threaded = len(left) >= 2 * cores() and largest in THREADED_ROWS
+        solved += each(fit_alone, range(len(left)), is_threaded)
+    return Parts(solved), plan.common if plan else []
 
 
 def _repaired(gram: Gram, repair: str | None, rank: int) -> RepairedGram:

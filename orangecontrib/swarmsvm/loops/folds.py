@@ -3,9 +3,7 @@
 import numpy as np
 
 from ..base.arrays import Array
-from .certificate import measure
-from .pairs import smo
-from .rows import add_rows, gather
+from .batch import solve_each
 from .simd import compiled
 from .tiles import dot
 
@@ -21,30 +19,25 @@ def held_out(
     Problem p has the variables up to ends[p], on the training rows `rows`. They start from, and
     are left in, `memory[slots]`.
     """
-    trained = K.shape[1]
-    for p in range(len(ends)):
-        first, size = (ends[p - 1], ends[p] - ends[p - 1]) if p else (0, ends[0])
-        own, q = rows[first : ends[p]], linear[first : ends[p]]
-        low, high = lower[first : ends[p]], upper[first : ends[p]]
-        order = np.arange(size)
-        block = K[:trained]
-        if len(ends) > 1 or size != trained:
-            block = np.empty((size, size))
-            gather(K, own, own, block, order)
-        beta, g = np.empty(size), q.copy()
+    trained, count = K.shape[1], len(ends)
+    beta, gradient = np.empty(len(rows)), np.empty(len(rows))
+    steps, figures = np.empty(count, np.int64), np.zeros((7, count))
+    for p in range(count):
+        own = range(ends[p - 1] if p else 0, ends[p])
         rising = falling = 0.0
-        for k in range(size):
-            beta[k] = min(max(memory[slots[first + k]], low[k]), high[k])
+        for k in own:
+            beta[k] = min(max(memory[slots[k]], lower[k]), upper[k])
             rising, falling = rising + max(beta[k], 0.0), falling - min(beta[k], 0.0)
-        for k in range(size):  # the heavier side gives way, which keeps the zeros
+        for k in own:  # the heavier side gives way, which keeps the zeros
             if beta[k]:
                 beta[k] *= min(rising, falling) / (rising if beta[k] > 0 else falling)
-                add_rows(block, order[k : k + 1], beta[k : k + 1], g, 0, size)
-        smo(block, None, g, beta, low, high, tol, effort * size + 500, True, 1)
-        bias = measure(g, beta, q, low, high)[2] if size else 0.0
+        steps[p] = effort * len(own) + 500
+        solve_each(
+            K, ends, rows, linear, lower, upper, tol, steps, beta, gradient, figures, p, p + 1
+        )
         weights = np.zeros(trained)
-        for k in range(size):
-            memory[slots[first + k]] = beta[k]
-            weights[own[k]] += beta[k]
+        for k in own:
+            memory[slots[k]] = beta[k]
+            weights[rows[k]] += beta[k]
         for i in range(len(out)):
-            out[i, p] = bias + dot(K[trained + i], weights)
+            out[i, p] = figures[4, p] + dot(K[trained + i], weights)

@@ -1,0 +1,57 @@
+"""Many small problems on one stored matrix in one call: for fits, folds and searches."""
+
+import numpy as np
+
+from ..base.arrays import Array
+from .certificate import duality_gap, measure, rebalance
+from .pairs import smo
+from .simd import compiled, line_start
+
+VECTOR = 16  # a block's rows are padded to whole vectors, so that no loop has a remainder
+
+
+@compiled
+def solve_each(
+    K: Array, ends: Array, places: Array, linear: Array, lower: Array, upper: Array, tol: float,
+    steps: Array, beta: Array, gradient: Array, figures: Array, first: int, last: int,
+) -> None:  # fmt: skip
+    """Take pair steps on the problems `first` to `last`, each with Σβ = 0, from `beta`.
+
+    Problem p has the variables up to ends[p], on the rows `places` of K, and gets steps[p] steps.
+    Its column of `figures` is set to the steps taken, the dual value, the violation, the gap, the
+    bias, Σβ and Σ|β|.
+    """
+    memory = np.empty(0)
+    for p in range(first, last):
+        start, end = ends[p - 1] if p else 0, ends[p]
+        own, q, low, high = places[start:end], linear[start:end], lower[start:end], upper[start:end]
+        x, g, size = beta[start:end], gradient[start:end], end - start
+        is_whole, is_warm = size == K.shape[1], False
+        for k in range(size):
+            is_whole &= own[k] == k
+            is_warm |= x[k] != 0
+            g[k] = q[k]
+        block = K
+        if not is_whole:
+            width = size + -size % VECTOR
+            if len(memory) < size * width + 8:
+                memory = np.empty(size * width + 8)
+            block = memory[line_start(memory) :][: size * width].reshape(size, width)
+            for i in range(size):
+                source, target = K[own[i]], block[i]
+                for k in range(size):
+                    target[k] = source[np.uint64(own[k])]
+                for k in range(size, width):
+                    target[k] = 0.0
+        if is_warm:
+            rebalance(x, low, high, 0.0)
+            for i in range(size):
+                row, weight = block[i], x[i]
+                for k in range(size if weight else 0):
+                    g[k] += weight * row[k]
+        if size:
+            figures[0, p] = smo(block, None, g, x, low, high, tol, steps[p], True, 1)
+            objective, violation, bias, total, mass, _ = measure(g, x, q, low, high)
+            figures[1, p], figures[2, p] = -objective, violation
+            figures[3, p], figures[4, p] = duality_gap(g, x, low, high, bias), bias
+            figures[5, p], figures[6, p] = total, mass
