@@ -68,6 +68,9 @@ def one_thread() -> Iterator[None]:
 
 def each(function: Callable[[T], R], items: Sequence[T], parallel: bool = True) -> list[R]:
     """`function` of every item, in order. The caller works too, so a busy pool only slows it."""
+    if len(items) == 1:
+        checkpoint()
+        return [function(items[0])]
     results: list[Any] = [None] * len(items)
     waiting = iter(range(len(items)))
 

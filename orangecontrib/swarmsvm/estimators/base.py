@@ -7,7 +7,7 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils import validation as sklearn_validation
 from sklearn.utils.multiclass import check_classification_targets
@@ -53,6 +53,14 @@ def _checked_weights(sample_weight: Any, rows: int) -> Array:
     return weights
 
 
+def _numbered(y: Array) -> tuple[Array, Array]:
+    """The sorted labels, and each row's place among them. Small whole numbers need no sort."""
+    if y.dtype.kind != "i" or y.min() < 0 or y.max() > len(y):
+        return np.unique(y, return_inverse=True)
+    is_label = np.bincount(y) > 0
+    return is_label.nonzero()[0].astype(y.dtype), (is_label.cumsum() - 1)[y]
+
+
 def require_learnable(classes: int, rows: int) -> None:
     if classes < 2:
         raise ValueError("The rows have only one class; an SVM needs at least two.")
@@ -75,6 +83,11 @@ class Estimator(BaseEstimator):
             if "break_ties" in state:  # it had no effect in those releases
                 state["break_ties"] = None
         super().__setstate__(state)
+
+    @property
+    def _has_classes(self) -> bool:
+        """As scikit-learn's `is_classifier`, which takes as long as a small fit's steps."""
+        return isinstance(self, ClassifierMixin)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "predictor_" in vars(self)
@@ -113,19 +126,19 @@ class Estimator(BaseEstimator):
             self.n_features_in_ = X.shape[1]
             self.__dict__.pop("feature_names_in_", None)
         else:
-            numeric = not is_classifier(self)
+            numeric = not self._has_classes
             X, y = _validate(self, X, y, accept_sparse="csr", dtype=np.float64, y_numeric=numeric)
         return canonical(X), y
 
     def _task(self) -> Task:
         """The formulation. A classifier's classes are known by the time that it is asked."""
-        return Classification(len(self.trained_classes_)) if is_classifier(self) else Regression()
+        return Classification(len(self.trained_classes_)) if self._has_classes else Regression()
 
     def _training_set(
         self, X: Matrix, y: Array, sample_weight: Any, design: Design | None = None
     ) -> TrainingSet:
         weights = _checked_weights(sample_weight, len(y))
-        if is_classifier(self):
+        if self._has_classes:
             y, weights = self._class_numbers(y, weights)
         else:
             y = y.astype(np.float64)
@@ -138,7 +151,7 @@ class Estimator(BaseEstimator):
         """
         if y.dtype.kind not in "iub":
             check_classification_targets(y)
-        self.classes_, codes = np.unique(y, return_inverse=True)
+        self.classes_, codes = _numbered(y)
         mass = np.bincount(codes, weights)
         self.class_weight_ = self._class_weights(mass)
         present = mass * self.class_weight_ > 0
@@ -198,7 +211,7 @@ class Estimator(BaseEstimator):
         """The class or target of each row of X."""
         X = self._new_rows(X)
         predicted = self.predictor_.predict(X)
-        return self.classes_[self.trained_classes_[predicted]] if is_classifier(self) else predicted
+        return self.classes_[self.trained_classes_[predicted]] if self._has_classes else predicted
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

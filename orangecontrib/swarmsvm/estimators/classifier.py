@@ -1,6 +1,5 @@
 """What `SVC` and `NuSVC` share: decisions by class, votes and probabilities."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -30,12 +29,12 @@ class SingleClassifier(ClassifierMixin, SingleSVM):
         # "deprecated" is scikit-learn's own default, and means False.
         return bool(self.probability) and self.probability != "deprecated"
 
-    def _recipe(self) -> Recipe:
+    def _recipe(self, **more: Any) -> Recipe:
         _SHAPE.check("decision_function_shape", self.decision_function_shape)
-        return replace(
-            super()._recipe(),
+        return super()._recipe(
             class_weights=self.class_weight_[self.trained_classes_],
             probability=self._wants_probabilities,
+            **more,
         )
 
     def _class_scores(self, X: Any) -> Array:

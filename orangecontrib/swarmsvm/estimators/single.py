@@ -8,7 +8,6 @@ from typing import Any, Self
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.base import is_classifier
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
 from .. import solvers
@@ -100,7 +99,7 @@ class SingleSVM(Estimator):
             gamma = 1 / ((variance.sum() + between_columns) or 1.0)
         return named_kernel(self.kernel, gamma, self.degree, self.coef0)
 
-    def _recipe(self) -> Recipe:
+    def _recipe(self, **more: Any) -> Recipe:
         solver = solvers.named(self.solver)
         if self.max_iter != -1:
             solver = solver.replace(iterations=self.max_iter)
@@ -111,6 +110,7 @@ class SingleSVM(Estimator):
             seed=self._seed(),
             deadline=self._deadline(),
             **{name: self._option(name) for name in ("tol", "indefinite", "rank")},
+            **more,
         )
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -155,7 +155,7 @@ class SingleSVM(Estimator):
         else:
             data = self._training_set(X, y, sample_weight)
             kernel = self._kernel(data)
-        recipe = replace(self._recipe(), validate=validate)
+        recipe = self._recipe(validate=validate)
         data.task.require_feasible(data.y, data.weights, recipe.importance(data))
         fit = train(kernel, data, recipe)
         self._sparse = sp.issparse(X) and isinstance(kernel, Kernel)
@@ -191,7 +191,7 @@ class SingleSVM(Estimator):
         self.traces_ = fit.parts.traces
         self.tracing_seconds_ = fit.parts.watching_seconds
         iterations = fit.parts.iterations
-        self.n_iter_ = iterations if is_classifier(self) else int(iterations[0])
+        self.n_iter_ = iterations if self._has_classes else int(iterations[0])
         self._keep_support(fit)
         self.predictor_ = fit.predictor
 
@@ -202,7 +202,7 @@ class SingleSVM(Estimator):
         place[fit.support] = np.arange(len(fit.support))
         support = (place[data.origin] >= 0).nonzero()[0]
         self.n_support_ = np.array([len(support)], np.int32)
-        if is_classifier(self):
+        if self._has_classes:
             classes = self.trained_classes_[data.y[data.origin[support]]]
             support = support[classes.argsort(kind="stable")]
             self.n_support_ = np.bincount(classes, minlength=len(self.classes_)).astype(np.int32)

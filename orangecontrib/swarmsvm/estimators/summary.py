@@ -65,7 +65,7 @@ class FitSummary:
             for part, gain in (solution.gains or {}).items():
                 gains[part] = gains.get(part, 0.0) + gain
         return cls(
-            max((solution.status for solution in solutions), key=list(Status).index).value,
+            Status.worst(solution.status for solution in solutions).value,
             sum(solution.iterations for solution in solutions),
             sum(solution.evaluations for solution in solutions),
             dual,

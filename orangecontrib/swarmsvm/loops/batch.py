@@ -5,9 +5,31 @@ import numpy as np
 from ..base.arrays import Array
 from .certificate import duality_gap, measure, rebalance
 from .pairs import smo
-from .simd import compiled, line_start
+from .simd import compiled, helper, line_start
 
 VECTOR = 16  # a block's rows are padded to whole vectors, so that no loop has a remainder
+
+
+@helper
+def _gather(K: Array, places: Array, block: Array) -> None:
+    """block = K[places][:, places], with 0 in its spare columns."""
+    size, split, breaks = len(places), 0, 0
+    for k in range(1, size):
+        if places[k] != places[k - 1] + 1:
+            split, breaks = k, breaks + 1
+    for i in range(size):
+        source, target = K[places[i]], block[i]
+        if breaks <= 1:  # as for two classes that each lie together, which vectors can copy
+            first, second, rest = source[places[0] :], source[places[split] :], target[split:]
+            for k in range(split):
+                target[k] = first[k]
+            for k in range(size - split):
+                rest[k] = second[k]
+        else:
+            for k in range(size):
+                target[k] = source[np.uint64(places[k])]
+        for k in range(size, len(target)):
+            target[k] = 0.0
 
 
 @compiled
@@ -37,12 +59,7 @@ def solve_each(
             if len(memory) < size * width + 8:
                 memory = np.empty(size * width + 8)
             block = memory[line_start(memory) :][: size * width].reshape(size, width)
-            for i in range(size):
-                source, target = K[own[i]], block[i]
-                for k in range(size):
-                    target[k] = source[np.uint64(own[k])]
-                for k in range(size, width):
-                    target[k] = 0.0
+            _gather(K, own, block)
         if is_warm:
             rebalance(x, low, high, 0.0)
             for i in range(size):

@@ -125,7 +125,7 @@ class BatchSolution(NamedTuple):
     def solution(self, number: int | None = None) -> Solution:
         """Of one problem or, by default, of them all as one."""
         beta, gradient, figures = self.points
-        status = max(self.statuses.values(), key=list(Status).index, default=Status.OPTIMAL)
+        status = Status.worst(self.statuses.values())
         trace, seconds = [], self.watching_seconds
         if number is not None:
             span = slice(self.ends[number - 1] if number else 0, self.ends[number])

@@ -1,6 +1,6 @@
 """What solving a problem gives."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
@@ -24,7 +24,16 @@ class Status(StrEnum):
 
     @property
     def solved(self) -> bool:
-        return self in (Status.OPTIMAL, Status.LOCAL_OPTIMUM)
+        """Whether the optimality conditions were met."""
+        return self in ("optimal", "local optimum")
+
+    @staticmethod
+    def worst(statuses: Iterable["Status"]) -> "Status":
+        """The worst of them; optimal if there are none."""
+        return max(statuses, key=_BEST_FIRST.index, default=_BEST_FIRST[0])
+
+
+_BEST_FIRST = tuple(Status)
 
 
 class TracePoint(NamedTuple):
