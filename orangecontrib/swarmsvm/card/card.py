@@ -165,17 +165,24 @@ class Card:
         half, most = (number(x, 3) for x in np.quantile(errors, [0.5, 0.9]))
         return f"Half of the predictions are within {half} of the truth, and 9 in 10 within {most}."
 
+    @property
+    def importance_shares(self) -> dict[str, float]:
+        """The importances as shares of their sum."""
+        total = sum(self.importances.values()) or 1.0
+        return {name: importance / total for name, importance in self.importances.items()}
+
     def trend(self, name: str, wanted: int | None) -> str:
         """A column's effect in words: where the answer is lowest, and where highest."""
-        effect = self.effects[name]
-        outputs = effect.outputs if wanted is None else effect.outputs[:, wanted]
-        write = (lambda x: number(x, 3)) if wanted is None else percent
-        answer = self.target if wanted is None else f"Chance of {quoted(self.classes[wanted])}"
-        low, high = (
-            f"{write(outputs[i])} at {effect.label(i)}"
-            for i in (int(outputs.argmin()), int(outputs.argmax()))
+        effect, answer = self.effects[name], f"the predicted {quoted(self.target)}"
+        outputs, written = effect.outputs, [number(x, 3) for x in effect.outputs.ravel()]
+        if wanted is not None:
+            outputs, answer = outputs[:, wanted], f"the chance of {quoted(self.classes[wanted])}"
+            written = list(map(percent, outputs))
+        low, high = int(outputs.argmin()), int(outputs.argmax())
+        return (
+            f"{answer} is lowest ({written[low]}) at {effect.label(low)}, and highest "
+            f"({written[high]}) at {effect.label(high)}"
         )
-        return f"{answer}: from {low} to {high}"
 
     def summary(self, wanted: int | None = None) -> list[str]:
         """The sentences that follow the headline. `wanted` is the class that the user is after."""

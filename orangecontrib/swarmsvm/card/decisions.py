@@ -13,7 +13,7 @@ from .results import Results
 Costs: TypeAlias = float | Mapping[object, float] | None
 
 MISS_COST = Spec(
-    20.0, "A miss costs", "How many false alarms are as bad as one missed row.", 1e-6, 1e9
+    20.0, "False alarms per miss", "How many false alarms are as bad as one missed row.", 1e-6, 1e9
 )
 FOLLOW_UP = Spec(None, "Share to follow up", "", 1e-9, 1 - 1e-9, blank="none")
 

@@ -39,7 +39,7 @@ class Effect:
     def label(self, place: int) -> str:
         """One of the values, as people write it."""
         if isinstance(self.values, tuple):
-            return self.values[place]
+            return f"“{self.values[place]}”"
         if self.is_date:
             return str(np.datetime64(round(self.values[place]), "s").astype("datetime64[D]"))
         value = self.values[place]

@@ -49,7 +49,7 @@ DECISIONS = {
         "The probabilities stay as they are; this says how high one must be to flag a row.",
         choices={"usual": "Best score", "costs": "Cost of a miss", "share": "Share to follow up"},
     ),
-    "miss_cost": replace(MISS_COST, label="A miss = false alarms"),
+    "miss_cost": MISS_COST,
     "follow_up": Spec(5.0, "Rows to flag (%)", "The share that you can follow up.", 0.001, 99.9),
     "coverage": Spec(90, "Interval (%)", "How many rows' intervals hold the truth.", 1, 99, True),
 }
@@ -138,7 +138,8 @@ class OWAutoSVM(LearnerWidget):
         self._is_only_new_data = True
 
     def add_main_layout(self) -> None:
-        self.form = self.add_form(gui.vBox(self.controlArea, "Search"), SEARCH, self.option_changed)
+        search_box = gui.vBox(self.controlArea, "Search")
+        self.form = self.add_form(search_box, SEARCH, self.option_changed)
         self.structure = StructureForm()
         self.structure.edited.connect(self._choose_column)
         gui.vBox(self.controlArea, "Testing").layout().addWidget(self.structure)
@@ -154,7 +155,7 @@ class OWAutoSVM(LearnerWidget):
         self.continue_button = QPushButton("Continue", autoDefault=False, enabled=False)
         self.continue_button.setToolTip("Search on from here, for as many candidates again.")
         self.continue_button.clicked.connect(lambda: self.resume())
-        self.buttonsArea.layout().addWidget(self.continue_button)
+        search_box.layout().addWidget(self.continue_button)
         self.controlArea.layout().addWidget(cluster_button(self))
 
         self.details, self.tabs, self.search_page = plain_label(), QTabWidget(), SearchPage()

@@ -18,6 +18,8 @@ from ..common.plots import Plot
 from .held_out import HeldOutView
 
 MOST_BARS = 10
+REPORTED_SHARE = 0.02  # of the importance, under which a feature is not worth a line
+NOTE_LINES = 7  # past which the notes scroll
 MOST_CURVE_POINTS = 500
 OWN, OTHER, MARK = 0, 7, 1  # colours: of the model, of what it is compared with, and of a choice
 
@@ -47,8 +49,8 @@ def draw_comparison(plot: Plot, card: Card) -> None:
 
 def draw_importances(plot: Plot, card: Card) -> None:
     """The columns that the model leans on most."""
-    leading = list(card.importances.items())[:MOST_BARS]
-    plot.begin("Importance (% of the variation)", "")
+    leading = list(card.importance_shares.items())[:MOST_BARS]
+    plot.begin("Importance (% of the total)", "")
     plot.bars([name for name, _ in leading], [100 * share for _, share in leading], OWN)
     plot.setXRange(0, max([1, *(105 * share for _, share in leading)]), padding=0)
 
@@ -117,11 +119,13 @@ class SummaryPage(Page):
         self._notes_area = QScrollArea(widgetResizable=True, frameShape=QScrollArea.NoFrame)
         self._notes_area.setWidget(self.notes)
         self.notes.setAlignment(Qt.AlignTop)
+        self.notes.setAutoFillBackground(False)
+        self._notes_area.viewport().setAutoFillBackground(False)
         plots, layout = QHBoxLayout(), QVBoxLayout(self)
         plots.addWidget(self.comparison)
         plots.addWidget(self.importances)
-        layout.addLayout(plots, 3)
-        layout.addWidget(self._notes_area, 1)
+        layout.addWidget(self._notes_area)
+        layout.addLayout(plots, 1)
 
     def show_card(self, card: Card | None, wanted: int) -> None:
         for plot in (self.comparison, self.importances):
@@ -130,6 +134,8 @@ class SummaryPage(Page):
         notes = card.notes if card else []
         self.notes.setText("\n".join(f"• {note}" for note in notes))
         self._notes_area.setVisible(bool(notes))
+        lines = min(sum(1 + len(note) // 85 for note in notes), NOTE_LINES)
+        self._notes_area.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 6)
         if card is not None:
             draw_comparison(self.comparison, card)
             draw_importances(self.importances, card)
@@ -228,15 +234,19 @@ def report_card(widget: Any, card: Card, wanted: int | None) -> None:
     """One page for a reader who wasn't there: the answer, what to beware of, and why."""
     widget.report_raw(f"<p><b>{html.escape(card.headline)}</b></p>")
     widget.report_raw(f"<p>{html.escape(' '.join(card.summary(wanted)))}</p>")
-    if card.notes:
-        items = "".join(f"<li>{html.escape(note)}</li>" for note in card.notes)
-        widget.report_raw("Worth knowing", f"<ul>{items}</ul>")
-    wanted = card.results.rarest if wanted is None and card.results.has_classes else wanted
-    rows = [
-        [html.escape(name), percent(card.importances[name]), html.escape(card.trend(name, wanted))]
+    _report_list(widget, "Worth knowing", card.notes)
+    if wanted is None and card.results.has_classes:
+        wanted = card.results.rarest
+    shares = card.importance_shares
+    features = [
+        f"{name}, {percent(shares[name], 0)} of the importance: {card.trend(name, wanted)}."
         for name in card.effects
-        if card.importances[name] >= 0.001
+        if shares[name] >= REPORTED_SHARE
     ]
-    if rows:
-        titles = ["Feature", "Importance", "What the model makes of it"]
-        widget.report_table("What matters", [titles, *rows], header_rows=1)
+    _report_list(widget, "What matters", features)
+
+
+def _report_list(widget: Any, title: str, sentences: list[str]) -> None:
+    if sentences:
+        items = "".join(f"<li>{html.escape(sentence)}</li>" for sentence in sentences)
+        widget.report_raw(title, f"<ul>{items}</ul>")
