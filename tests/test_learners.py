@@ -12,6 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from orangecontrib.swarmsvm import kernels
 from orangecontrib.swarmsvm.learners import AutoSVMLearner, SVMLearner
 from orangecontrib.swarmsvm.presenters import tables
+from orangecontrib.swarmsvm.presenters.linear import LinearModel
 
 
 def validated(data, learner, folds=5):
@@ -57,12 +58,12 @@ def test_no_second_scaling_after_preprocess(step):
 def test_coefficients_are_in_the_datas_units(name):
     data = Table(name)
     trained = SVMLearner(kernel="linear").train(data)
-    found, X = tables.coefficients(trained), trained.prepared.X
+    found, X = LinearModel.of(trained).table(), trained.prepared.X
     expected = (
         trained.model(data) if name == "housing" else trained.model.predictor.decisions(X)[:, 0]
     )
     np.testing.assert_allclose(found.X[0, 0] + X @ found.X[1:, 0], expected, atol=1e-7)
-    assert tables.coefficients(SVMLearner().train(data)) is None
+    assert LinearModel.of(SVMLearner().train(data)) is None
 
 
 def test_margins_of_the_support_vectors():

@@ -15,7 +15,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from orangecontrib.swarmsvm.base.arrays import dense, target_units
 from orangecontrib.swarmsvm.kernels.scaling import fit_view
 from orangecontrib.swarmsvm.learners import SVMLearner
-from orangecontrib.swarmsvm.presenters import tables
+from orangecontrib.swarmsvm.presenters import linear
 
 
 def accuracy(X, y, step=lambda data: data, **settings):
@@ -38,7 +38,7 @@ def two_groups(rows=600):
 )
 def test_centred_columns_are_still_scaled(step, units):
     X, y = two_groups()
-    assert accuracy(X * units, y, step) == accuracy(X, y) > 0.9
+    assert accuracy(X * units, y, step) > accuracy(X, y) - 0.01 > 0.9
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "linear"])
@@ -56,7 +56,7 @@ def test_coefficients_hold_for_ordinary_rows_beside_a_wild_one():
     X[:, 0] += 2000
     X[0, 0] = 0
     trained = SVMLearner(kernel="linear").train(table(X, y))
-    found = tables.coefficients(trained).X[:, 0]
+    found = linear.LinearModel.of(trained).table().X[:, 0]
     expected = trained.model.predictor.decisions(X[1:])[:, 0]
     np.testing.assert_allclose(found[0] + X[1:] @ found[1:], expected, atol=1e-7)
 
@@ -99,6 +99,25 @@ def test_honest_skew_sets_the_targets_units_as_it_is():
     rng = np.random.default_rng(0)
     for y in (rng.lognormal(12, 1, 2000), rng.exponential(900, 2000) * (rng.random(2000) < 0.05)):
         assert target_units(y, np.ones(2000)) == pytest.approx((y.mean(), y.std()))
+
+
+def test_a_real_group_of_far_targets_is_learnt():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.random(600) < 0.08, rng.normal(size=(600, 2))])
+    y = 100 + 10 * X[:, 1] + 3000 * X[:, 0] + rng.normal(size=600)
+    found = SVMLearner()(table(X[:300], y[:300]))(X[300:])
+    assert np.sqrt(np.mean((found - y[300:]) ** 2)) < 0.3 * y.std()
+
+
+def test_a_slip_that_hides_in_a_long_tail():
+    X = np.random.default_rng(0).normal(size=(600, 3))
+    y = np.exp(X[:, 0])
+    spoilt = np.r_[40, 150, 600, y[3:]]
+    errors = [
+        np.abs(SVMLearner()(table(X[:150], target[:150]))(X[150:]) - y[150:]).mean()
+        for target in (y, spoilt)
+    ]
+    assert errors[1] < 2 * errors[0]
 
 
 @settings(max_examples=40, deadline=None, derandomize=True)

@@ -7,12 +7,15 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from .tails import wild_targets
+from .tails import quantiles, wild_targets
 from .threads import each
 
 Array: TypeAlias = NDArray[Any]
 Matrix: TypeAlias = Any  # a 2-D array or a CSR matrix
 LARGE = 2**20  # numbers, from which a pass over them is shared among the threads
+# A target's spread is at most this times the distance from the median that holds 90% of the rows.
+# The standard deviation is 0.6 times that for a normal target, and 0.8 for typical prices.
+WIDEST_SPREAD = 1.5
 
 
 def plain(values: Any, dtype: type = np.float64) -> Array:
@@ -96,12 +99,15 @@ def _moments(X: Matrix, share: Array) -> tuple[Array, Array]:
 def target_units(y: Array, weights: Array) -> tuple[float, float]:
     """The weighted mean and spread that bring a target to unit size; 1 for a constant's spread.
 
-    Wild values don't count, or one of them would set C and ε for all the rows.
+    Wild values don't count, and a long tail only so far, or a few rows would set C and ε for all.
     """
     ordinary = ~wild_targets(y, weights)
     y, weights = y[ordinary], weights[ordinary]
     mean = np.average(y, weights=weights)
-    return float(mean), float(np.sqrt(np.average((y - mean) ** 2, weights=weights))) or 1.0
+    spread = np.sqrt(np.average((y - mean) ** 2, weights=weights))
+    distances = np.abs(y - quantiles(y[:, None], weights, 0.5))
+    usual = quantiles(distances[:, None], weights * (distances > 0), 0.9)[0]
+    return float(mean), float(min(spread, WIDEST_SPREAD * usual)) or 1.0
 
 
 def entries(X: Matrix) -> Array:

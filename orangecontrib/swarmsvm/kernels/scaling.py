@@ -13,7 +13,6 @@ import scipy.sparse as sp
 from scipy.stats import rankdata
 from sklearn.preprocessing import normalize
 
-from .. import encoding  # noqa: F401  # registers its stored classes
 from ..base import limits
 from ..base.arrays import Array, Matrix, column_moments, column_range, column_share, dense, shifted
 from ..base.linalg import eigh

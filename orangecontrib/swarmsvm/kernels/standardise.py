@@ -28,6 +28,8 @@ MANY_COLUMNS = 20  # with no more such columns than this, filling them in costs 
 # it is exponential. Below this, a few rows set its scale, and it is worth sorting to find them.
 HEAVY_TAILED = 0.65
 FENCE = 1.5  # wild values are drawn in to this many times the reach of the ordinary ones
+# Between 1, at which noisy numbers drown a category, and the 2 of a balanced column's z-scores.
+INDICATOR_SIZE = 1.5
 LARGEST_RARE = 3.0  # the size to which a seldom non-zero column's typical value may be scaled
 VOCABULARY = 100  # the fewest mostly zero columns that are taken for words
 SAME_UNIT = 5.0  # words' typical values are within this factor of their median
@@ -156,8 +158,8 @@ def standardised(X: Matrix, weights: Array, bend: bool) -> tuple[Tails | None, A
     """What to do to far values, and the shift and factor that follow.
 
     Wild values are clipped, and with `bend` long tails count by their logarithm. Columns of 0 and
-    1 keep their size, and words keep their sizes relative to each other: a variance of 1 would blow
-    up every rare category or word.
+    1 all get one size (1, or with `bend` a little more), and words keep their sizes relative to
+    each other: a variance of 1 would blow up every rare category or word.
     """
     mean, variance = column_moments(X, weights)
     is_filled = X != 0
@@ -181,7 +183,7 @@ def standardised(X: Matrix, weights: Array, bend: bool) -> tuple[Tails | None, A
     deviation = _deviation(mean, variance)
     varies = deviation > 0
     deviation = np.maximum(deviation, deviation * np.sqrt(reciprocal(filled)) / LARGEST_RARE)
-    deviation[is_indicator & varies] = 1.0
+    deviation[is_indicator & varies] = 1 / INDICATOR_SIZE if bend else 1.0
     if words.any():
         others = (variance * reciprocal(deviation) ** 2)[~words].sum()
         wanted = max(others, WORDS_AS_COLUMNS)

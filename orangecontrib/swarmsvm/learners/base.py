@@ -19,6 +19,9 @@ from .importance import refit_importances
 from .model import SVMModel
 from .notes import numbers_read_as_text
 from .prepared import Prepared, require_target, target_problem
+from .units import checked_units
+
+OWN_UNITS = 0.0, 1.0  # a target that is neither shifted nor scaled
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +36,8 @@ class Trained:
 
 
 class BaseLearner(Learner, LearnerScorer):
+    """An Orange learner around an estimator, which a subclass makes in `_estimator`."""
+
     __returns__: type[SVMModel] = SVMModel
     supports_weights = True
     feature_type = class_type = Variable  # what it can score, for the Rank widget
@@ -43,11 +48,13 @@ class BaseLearner(Learner, LearnerScorer):
         self.params = {"preprocessors": preprocessors, **params}
 
     def changed(self, **params: Any) -> Self:
+        """A copy with other settings."""
         learner = type(self)(**(self.params | params))
         learner.name = self.name
         return learner
 
     def incompatibility_reason(self, domain: Domain) -> str | None:
+        """Why this learner can't take the domain, if it can't."""
         return target_problem(domain)
 
     def _estimator(self, prepared: Prepared) -> Any:
@@ -71,9 +78,15 @@ class BaseLearner(Learner, LearnerScorer):
         return arguments
 
     def _target_units(self, prepared: Prepared) -> tuple[float, float]:
-        return 0.0, 1.0
+        """The shift and spread by which the estimator's target differs from the table's."""
+        return OWN_UNITS
+
+    def _checked_units(self, estimator: Any, prepared: Prepared) -> tuple[float, float]:
+        units = self._target_units(prepared)
+        return units if units == OWN_UNITS else checked_units(units, estimator.kernel, prepared)
 
     def prepare(self, data: Table) -> Prepared:
+        """The table after the preprocessors, checked and encoded."""
         require_target(data.domain)
         scaling = OPTIONS["scaling"].check("scaling", self.params["scaling"])
         processed = self.preprocess(data) if len(data) else data
@@ -82,10 +95,13 @@ class BaseLearner(Learner, LearnerScorer):
     def train(self, data: Table, **options: bool) -> Trained:
         """`options` are those of the estimator's `fit_in_detail`, such as `validate`."""
         prepared = self.prepare(data)
-        estimator, units = self._estimator(prepared), self._target_units(prepared)
+        estimator = self._estimator(prepared)
+        units = self._checked_units(estimator, prepared)
         y = prepared.y if prepared.domain.has_discrete_class else (prepared.y - units[0]) / units[1]
         fit = estimator.fit_in_detail(prepared.X, y, prepared.weights, **options)
-        return replace(self._trained(estimator, data, prepared), fit=fit)
+        trained = self._trained(estimator, data, prepared)
+        trained.model.target_units = units
+        return replace(trained, fit=fit)
 
     def _trained(self, estimator: Any, source: Table, prepared: Prepared) -> Trained:
         classes: Array = np.zeros(0, int)
@@ -93,7 +109,7 @@ class BaseLearner(Learner, LearnerScorer):
             classes = estimator.classes_[estimator.trained_classes_]
         model = SVMModel(
             prepared.domain, source.domain, prepared.encoding, estimator.predictor_, classes,
-            self._target_units(prepared), estimator.outcome_, self.name,
+            OWN_UNITS, estimator.outcome_, self.name,
         )  # fmt: skip
         return Trained(model, estimator, source, prepared)
 
@@ -112,8 +128,9 @@ class BaseLearner(Learner, LearnerScorer):
 
     def _importances(self, data: Table) -> tuple[dict[str, float], Domain]:
         prepared = self.prepare(data)
-        units = self._target_units(prepared)
-        return refit_importances(self._estimator(prepared), prepared, units), prepared.domain
+        estimator = self._estimator(prepared)
+        units = self._checked_units(estimator, prepared)
+        return refit_importances(estimator, prepared, units), prepared.domain
 
     def score(self, data: Table) -> tuple[Array, tuple[Variable, ...]]:
         """For the Rank widget: how much a model loses on held-out rows without each feature."""

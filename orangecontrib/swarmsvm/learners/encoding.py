@@ -27,10 +27,6 @@ class TableEncoding(Encoding):
         """Encode the `X` of a table with this domain."""
         return self.transform(X, schema_of(domain), mark_gaps)
 
-    def names(self, domain: Domain) -> list[str]:
-        """A name for each encoded column."""
-        return self.labels
-
     def locate(self, kernel: Kernel) -> Kernel:
         """A kernel on the table's columns, as one on the encoded columns."""
         return kernel.located(self)
