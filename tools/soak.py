@@ -1,6 +1,10 @@
-"""Generated problems for every solver, checked in plain NumPy: python tools/soak.py 2000"""
+"""Many generated cases: problems for every solver, checked in plain NumPy, or messy tables.
 
-import sys
+python tools/soak.py 2000
+python tools/soak.py 2000 --tables fast
+"""
+
+import argparse
 import time
 from collections import Counter
 
@@ -62,12 +66,40 @@ def check_one(seed: int) -> tuple[str, str]:
     return solver.name + " (published)" * solver.is_published, found.status.value
 
 
-if __name__ == "__main__":
+def soak_solvers(seeds: range) -> None:
     results, longest = Counter[tuple[str, str]](), 0.0
-    for number in range(int(sys.argv[1])):
+    for seed in seeds:
         began = time.perf_counter()
-        results[check_one(number)] += 1
+        results[check_one(seed)] += 1
         longest = max(longest, time.perf_counter() - began)
     for (name, status), count in sorted(results.items()):
         print(f"{name:28}{status:20}{count}")
     print(f"The longest took {longest:.1f} s.")
+
+
+def soak_tables(name: str, seeds: range) -> None:
+    """Prints each table on which the learner is clearly worse than a rival."""
+    from messy_tables import LEARNERS, messy_case, shortfalls  # solvers alone need no Orange
+
+    judged = worse = 0
+    for seed in seeds:
+        case = messy_case(seed)
+        found = shortfalls(LEARNERS[name], case)
+        judged += bool(found)
+        if clear := {how: round(float(size), 2) for how, size in found.items() if size > 1}:
+            worse += 1
+            print(f"Seed {seed}, {case.train.X.shape}, {case.flaws}: {clear}", flush=True)
+    print(f"{name} was clearly worse on {worse} of {judged} tables.")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("count", type=int)
+    parser.add_argument("--first", type=int, default=0, help="seed, to run it in pieces")
+    parser.add_argument("--tables", choices=["fast", "auto"], help="the learner, for messy tables")
+    arguments = parser.parse_args()
+    chosen = range(arguments.first, arguments.first + arguments.count)
+    if arguments.tables:
+        soak_tables(arguments.tables, chosen)
+    else:
+        soak_solvers(chosen)
