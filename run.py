@@ -4,10 +4,12 @@ python run.py                  open the canvas on the first tutorial
 python run.py test [ARGS]      run the tests; ARGS go to pytest
 python run.py test-oldest      the same on PyQt5 and the oldest dependencies that we declare
 python run.py lint             run ruff and mypy
+python run.py wheel [FOLDER]   build the file that Options > Add-ons installs, in dist/
 """
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -17,6 +19,7 @@ ROOT = Path(__file__).resolve().parent
 
 
 def oldest_requirements() -> list[str]:
+    """Each dependency, held to the lowest version that we declare."""
     import tomllib
 
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
@@ -39,6 +42,7 @@ def environment(name: str, extras: str, *more: str) -> str:
 
 
 def commands(action: str, arguments: list[str]) -> list[list[str]]:
+    """What to run for an action, once its environment is ready."""
     tests = ["-m", "pytest", "-n", "auto", "--maxprocesses", "4", *arguments]
     if action == "canvas":
         workflow = str(ROOT / "tutorials" / "01-first-svm.ows")
@@ -59,6 +63,10 @@ def commands(action: str, arguments: list[str]) -> list[list[str]]:
         return [
             [python, "-m", *tool.split()] for tool in ("ruff check", "ruff format --check", "mypy")
         ]
+    if action == "wheel":
+        shutil.rmtree(ROOT / "build", ignore_errors=True)  # or deleted files would be packed too
+        folder = str(Path(arguments[0]).resolve() if arguments else ROOT / "dist")
+        return [[sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "-w", folder, "."]]
     raise SystemExit(__doc__)
 
 

@@ -11,6 +11,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 TUTORIALS = sorted(path.name for path in (ROOT / "tutorials").glob("*.ows"))
+WIDGETS = list((ROOT / "orangecontrib" / "swarmsvm" / "widgets").glob("ow*.py"))
 NEIGHBOUR = {
     "orangecontrib/neighbour/__init__.py": "NAME = 'Neighbour'",
     "orangecontrib/neighbour/owone.py": "from Orange.widgets import widget\n"
@@ -66,7 +67,7 @@ def test_tutorials_help_and_icons_beside_another_add_on(tmp_path, source, count)
     assert found["errors"] == {name: [] for name in TUTORIALS[:count]}
     assert not found["network"]
     assert {"Swarm SVM", "Neighbour"} <= set(found["categories"])
-    assert len(found["files"]) == 1 + 2 * 16 + len(TUTORIALS)
+    assert len(found["files"]) == 1 + 2 * len(WIDGETS) + len(TUTORIALS)
     assert all(Path(file).is_file() and Path(file).is_relative_to(site) for file in found["files"])
 
 

@@ -57,4 +57,7 @@ def main(count: int) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    print(json.dumps(main(int(sys.argv[1]))))
+    found = main(int(sys.argv[1]))
+    print(json.dumps(found))
+    if not found["errors"] or any(found["errors"].values()):
+        raise SystemExit(f"No tutorial ran, or one failed: {found['errors']}")
