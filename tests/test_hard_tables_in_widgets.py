@@ -1,5 +1,6 @@
-"""Awkward tables through Kernel Builder and SVM Evaluation, against independent references."""
+"""Awkward tables through the widgets, against independent references."""
 
+import canvas
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -94,3 +95,22 @@ def test_evaluations_results_leave_its_earlier_messages_standing(widget):
     assert len(evaluation.output("Runs")) == 2
     assert any("no target" in str(message) for message in evaluation.it.Warning.active)
     assert any("is not used" in str(message) for message in evaluation.it.Information.active)
+
+
+@pytest.mark.parametrize("kind", awkward_tables())
+def test_trainers_explorer_and_one_class_cope(widget, kind):
+    data = awkward_tables()[kind]
+    trainer = widget("Fast SVM", kernel="linear").send("Data", data)
+    assert "held-out" in trainer.sentence or "too few rows" in trainer.sentence
+    model = trainer.edit("kernel", "rbf").output("Model")
+    np.testing.assert_allclose(model(data, model.Probs), SVMLearner()(data)(data, model.Probs))
+
+    finder = widget("One-Class SVM", share=10.0).send("Data", data)
+    flagged = finder.output("Data").get_column("Outlier")
+    np.testing.assert_array_equal(flagged, finder.output("Model")(data))
+    assert np.average(flagged, weights=data.W if data.has_weights() else None) < 0.2
+
+    explorer = widget("SVM Explorer", show_front=True).send("Data", data)
+    canvas.wait_until(lambda: explorer.it.front is not None or explorer.error)
+    assert not explorer.error
+    assert explorer.send("Model", model).output("Model") is model

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from harness import widget_classes
 from helpers import blobs, table
-from Orange.data import Table
+from Orange.data import StringVariable, Table
 from Orange.evaluation import CA, RMSE, CrossValidation
 
 from orangecontrib.swarmsvm import kernels
@@ -44,6 +44,17 @@ def test_random_labels_get_no_good_score(widget, name):
     rng = np.random.default_rng(0)
     noise = table(rng.normal(size=(600, 30)), rng.permutation(600) % 2)
     assert figures(widget(name, C=10.0, iterations=100).send("Data", noise).sentence)[0] < 56
+
+
+def test_visits_of_one_patient_are_held_out_together(widget):
+    rng = np.random.default_rng(0)
+    patient = np.repeat(np.arange(60), 8)
+    X = rng.normal(size=(60, 8))[patient] + rng.normal(0, 0.1, (480, 8))
+    data = table(X, (rng.permutation(60) % 2)[patient])  # nothing to learn but who is who
+    data = data.add_column(StringVariable("patient"), [f"P{p}" for p in patient], to_metas=True)
+    trainer = widget("Fast SVM", C=100.0).send("Data", data)
+    assert CA(CrossValidation(k=5)(data, [trainer.output("Learner")]))[0] > 0.95
+    assert figures(trainer.sentence)[0] < 65 and "a new “patient”" in trainer.it.ending.text()
 
 
 def test_a_rare_class_is_counted_and_takes_a_weight_by_name(widget):

@@ -13,6 +13,8 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Spec:
+    """One setting: a number between limits, a yes or no, or one of some choices."""
+
     default: Any
     label: str
     help: str
@@ -22,10 +24,11 @@ class Spec:
     choices: Mapping[Any, str] | None = None  # value -> what the user reads
     blank: str = ""  # what None means, where None is allowed
     search: tuple[float, float] | None = None  # the range that a search covers
-    advanced: bool = False
+    advanced: bool = False  # folded away under More settings
 
     @property
     def logarithmic(self) -> bool:
+        """Whether it is stepped and searched by factors."""
         return self.low > 0 and not self.whole
 
     def check(self, name: str, value: Any) -> Any:
@@ -49,6 +52,7 @@ class Spec:
         raise ValueError(f"'{name}' must be {allowed}, not {value!r}.")
 
     def text(self, value: Any) -> str:
+        """The value as the user reads it."""
         if self.choices is not None:
             return self.choices[value]
         if value is None:
@@ -58,6 +62,7 @@ class Spec:
         return f"{value:,}" if self.whole else f"{value:g}"
 
     def field(self, **changes: Any) -> Any:
+        """A dataclass field that carries this `Spec`, with those changes."""
         spec = dataclasses.replace(self, **changes)
         return dataclasses.field(default=spec.default, metadata={"spec": spec})
 
@@ -84,9 +89,11 @@ class Settings:
             object.__setattr__(self, name, spec.check(name, getattr(self, name)))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Each field by name, as scikit-learn expects."""
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
 
     def require_known(self, changes: Mapping[str, Any]) -> None:
+        """Refuse names that are not settings, and list those that are."""
         if unknown := changes.keys() - self.get_params().keys():
             known = ", ".join(self.get_params())
             raise ValueError(
@@ -94,6 +101,7 @@ class Settings:
             )
 
     def replace(self, **changes: Any) -> Self:
+        """A checked copy with those changes."""
         self.require_known(changes)
         return dataclasses.replace(self, **changes)
 

@@ -9,6 +9,7 @@ from ..base.arrays import Array
 from ..base.wording import counted, number, percent
 from ..kernels import Warped
 from ..learners.base import Trained
+from .cautious import Predicted
 
 FEWEST_ROWS = 10  # a score on fewer is noise
 RARE = 0.7  # a class with less than this part of an even share can hide behind the accuracy
@@ -137,14 +138,25 @@ def held_out_results(trained: Trained, time_limit: float | None) -> Results:
     data, (rows, shares, decisions) = fit.data, fit.held_out
     if data.repeats.sum() < FEWEST_ROWS or not data.folds(2, 0):
         return NoResults(TOO_FEW)
-    # Scaled to count rows, whatever the units of the row weights are.
-    weights = shares * data.weights[rows] * (data.repeats.sum() / data.weights.sum())
-    actual, predicted = data.y[rows], fit.predictor.output(decisions)
-    target = model.domain.class_var
-    if target.is_discrete:
-        names = [target.values[c] for c in model.classes]
-        labels = np.arange(len(names))
-        confusion = confusion_matrix(actual, predicted, labels=labels, sample_weight=weights)
-        return ClassResults(names, confusion)
     shift, scale = model.target_units
-    return NumberResults(target.name, shift + scale * actual, shift + scale * predicted, weights)
+    actual, predicted = data.y[rows], fit.predictor.output(decisions)
+    if not model.domain.has_discrete_class:
+        actual, predicted = shift + scale * actual, shift + scale * predicted
+    return results_of(trained, Predicted(actual, predicted, shares * data.weights[rows]))
+
+
+def results_of(trained: Trained, held_out: Predicted | None) -> Results:
+    """From predictions for some of the rows that `trained` learnt from."""
+    assert trained.fit is not None
+    if held_out is None:
+        return NoResults(TOO_FEW)
+    actual, predicted, weights = held_out
+    data, model = trained.fit.data, trained.model
+    weights = weights * (data.repeats.sum() / data.weights.sum())  # so that they count rows
+    target = model.domain.class_var
+    if not target.is_discrete:
+        return NumberResults(target.name, actual, predicted, weights)
+    names = [target.values[c] for c in model.classes]
+    labels = np.arange(len(names))
+    confusion = confusion_matrix(actual, predicted, labels=labels, sample_weight=weights)
+    return ClassResults(names, confusion)

@@ -11,7 +11,8 @@ from ..estimators.summary import FitSummary
 from ..learners.svm import SVMLearner
 from ..solvers.solution import TracePoint
 from . import tables
-from .assessment import Results, held_out_results
+from .assessment import NoResults, Results, held_out_results, results_of
+from .cautious import cautious_predictions, findings_of
 from .kernel_fit import kernel_caution
 from .linear import LinearModel
 
@@ -23,6 +24,7 @@ class Training:
     outputs: dict[str, Any]  # by the names of the widget's outputs
     summary: FitSummary
     results: Results
+    scope: str  # which new rows the results hold for; empty for just any
     traces: dict[str, list[TracePoint]]  # for each pair of classes
     linear: LinearModel | None
     kernel_caution: str
@@ -41,10 +43,15 @@ class Training:
             "coefficients": linear.table() if linear else None,
         }
         traces = [part.solution.trace for part in trained.fit.parts]
+        results, scope = held_out_results(trained, learner.params["time_limit"]), ""
+        if not isinstance(results, NoResults) and (findings := findings_of(trained)).is_cautious:
+            results = results_of(trained, cautious_predictions(learner, trained, findings))
+            scope = f"The score is for {findings.new_rows}, not for {findings.familiar_rows}."
         return cls(
             outputs,
             trained.model.outcome,
-            held_out_results(trained, learner.params["time_limit"]),
+            results,
+            scope,
             dict(zip(tables.pair_names(trained), traces, strict=True)),
             linear,
             kernel_caution(trained.fit),

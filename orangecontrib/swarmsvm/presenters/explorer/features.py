@@ -1,13 +1,13 @@
 """Which features to draw, until the user chooses."""
 
 import numpy as np
+import scipy.sparse as sp
 from Orange.data import Domain, Table, Variable
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
-from ...base import monitor
 from ...base.arrays import dense, spaced
 from ...learners.model import SVMModel
-from .plane import at_typical_values, axis_count
+from .plane import axis_count, slice_decisions
 
 RANKING_ROWS = 1000
 PROBED_ROWS = 200
@@ -28,8 +28,8 @@ def _ranked(data: Table, features: list[Variable], target: Variable | None) -> l
     if not len(rows):
         return features
     sample = data[rows[spaced(len(rows), RANKING_ROWS)]]
-    X = sample.X[:, [data.domain.index(feature) for feature in features]]
-    values = X.data if sample.is_sparse() else X
+    X = sample.X[:, [data.domain.index(feature) for feature in features]].copy()
+    values = X.data if sp.issparse(X) else X
     values[:] = np.nan_to_num(values).clip(-CLIP, CLIP)
     kind = ExtraTreesClassifier if target.is_discrete else ExtraTreesRegressor
     trees = kind(30, min_samples_leaf=3, max_features="sqrt", random_state=0)
@@ -45,9 +45,8 @@ def _best_slice(
     whole = model.predictor.decisions(model.encoded(sample))
 
     def unlikeness(features: list[Variable]) -> tuple[bool, float]:
-        monitor.checkpoint()
         values = dense(sample.transform(Domain(features)).X)
-        decisions = model.predictor.decisions(at_typical_values(model, features, values))
+        decisions = slice_decisions(model, model.predictor, features, values, sp.issparse(data.X))
         is_flat = np.ptp(model.predictor.output(decisions)) == 0
         return bool(is_flat), float((decisions - whole).var(axis=0).sum())
 

@@ -1,14 +1,18 @@
 """The part of a table that is drawn: two features, and the rows that have values for them."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import contourpy
 import numpy as np
+import scipy.sparse as sp
 from Orange.data import Domain, Table, Variable
 
-from ...base.arrays import Array, Matrix, spaced
+from ...base import monitor
+from ...base.arrays import Array, spaced
+from ...estimators.predictor import BLOCK_NUMBERS, Predictor
 from ...learners.model import SVMModel
 
 GRID = 130  # points along each axis at which the model is asked
@@ -21,12 +25,34 @@ def axis_count(target: Variable | None) -> int:
     return 1 if target is not None and target.is_continuous else 2
 
 
-def at_typical_values(model: SVMModel, features: list[Variable], values: Array) -> Matrix:
-    """Rows as the predictor reads them, with these `values` and every other feature typical."""
+def slice_decisions(
+    model: SVMModel, predictor: Predictor, features: list[Variable], values: Array, sparse: bool
+) -> Array:
+    """The decisions on rows with these `values`, and every other feature typical.
+
+    In a `sparse` table, such as one of words, the typical value is 0.
+    """
     domain = model.original_domain
-    X = np.full((len(values), len(domain.attributes)), np.nan)  # the model fills in the rest
-    X[:, [domain.index(feature) for feature in features]] = values
-    return model.encoded(Table.from_numpy(Domain(domain.attributes), X), mark_gaps=False)
+    places = [domain.index(feature) for feature in features]
+    width = len(domain.attributes)
+
+    def decide(block: Array) -> Array:
+        monitor.checkpoint()
+        if sparse:
+            rows, columns = np.indices(block.shape).reshape(2, -1)
+            X = sp.csr_matrix(
+                (block.ravel(), (rows, np.take(places, columns))), (len(block), width)
+            )
+        else:
+            X = np.full((len(block), width), np.nan)  # the model fills in the rest
+            X[:, places] = block
+        targets = np.full((len(block), len(domain.class_vars)), np.nan)
+        metas = np.full((len(block), len(domain.metas)), np.nan, object)
+        table = Table.from_numpy(domain, X, targets, metas)
+        return predictor.decisions(model.encoded(table, mark_gaps=False))
+
+    blocks = 1 if sparse else math.ceil(len(values) * width / BLOCK_NUMBERS)
+    return np.concatenate([decide(block) for block in np.array_split(values, blocks)])
 
 
 @dataclass(frozen=True, eq=False)

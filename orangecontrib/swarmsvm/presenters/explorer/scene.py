@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 
 from ...base.arrays import Array, Matrix
 from ...estimators.classes import class_support, least_margins
@@ -12,7 +13,7 @@ from ...estimators.fit import Fit
 from ...estimators.predictor import Predictor
 from ...kernels import Kernel
 from ...learners.model import SVMModel
-from .plane import GRID, Plane, at_typical_values
+from .plane import GRID, Plane, slice_decisions
 
 SLACK = 2e-3  # twice the solvers' tolerance: a row this close to the margin is on it
 
@@ -50,9 +51,11 @@ class Scene:
     kernel: Kernel | None = None  # with its widths set, if the sliders made it
     fit: Fit | None = None  # for a replay
 
-    @cached_property
-    def _grid(self) -> Matrix:
-        return at_typical_values(self.model, self.plane.axes, self.plane.grid)
+    def _on_grid(self, predictor: Predictor) -> Array:
+        plane = self.plane
+        return slice_decisions(
+            self.model, predictor, plane.axes, plane.grid, sp.issparse(plane.data.X)
+        )
 
     @cached_property
     def _own(self) -> Matrix:
@@ -88,14 +91,14 @@ class Scene:
         return self._classes(predictor) if target.is_discrete else self._tube(predictor)
 
     def _region(self, predictor: Predictor) -> Drawing:
-        decisions = predictor.decisions(self._grid)
+        decisions = self._on_grid(predictor)
         regions = predictor.output(decisions).reshape(GRID, GRID)
         outliers = predictor.predict(self._own) == 1
         return Drawing(regions, self.plane.contours(decisions[:, 0], 0), [], outliers, outliers)
 
     def _tube(self, predictor: Predictor) -> Drawing:
         shift, scale = self.model.target_units
-        heights = shift + scale * predictor.predict(self._grid)
+        heights = shift + scale * predictor.output(self._on_grid(predictor))
         curve = np.column_stack([self.plane.ticks[0], heights])
         edges = [curve + (0, self.epsilon), curve - (0, self.epsilon)]
         errors = np.abs(shift + scale * predictor.predict(self._own) - self.plane.table.Y)
@@ -105,7 +108,7 @@ class Scene:
     def _classes(self, predictor: Predictor) -> Drawing:
         classes, y = self.model.classes, self.plane.table.Y
         count = len(classes)
-        decisions = predictor.decisions(self._grid)
+        decisions = self._on_grid(predictor)
         leads = np.column_stack(
             [least_margins(decisions, np.full(GRID**2, c), count) for c in range(count)]
         )

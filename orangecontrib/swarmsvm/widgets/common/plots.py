@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from AnyQt.QtCore import QRectF, Qt
-from AnyQt.QtGui import QColor, QPalette, QStandardItem, QStandardItemModel
+from AnyQt.QtGui import QColor, QPalette, QPen, QStandardItem, QStandardItemModel
 from AnyQt.QtWidgets import QTableView
 from Orange.widgets.visualize.utils.plotutils import PlotWidget
 
@@ -33,12 +33,14 @@ SYMBOLS = ("o", "s", "t", "d", "t1", "star", "p")
 
 
 def colour(number: int, alpha: int = 255) -> QColor:
+    """A series' colour. They repeat after ten."""
     result = QColor(COLOURS[number % len(COLOURS)])
     result.setAlpha(alpha)
     return result
 
 
-def pen(number: int) -> Any:
+def pen(number: int) -> QPen:
+    """A series' line. When the colours repeat, the dashes change."""
     return pg.mkPen(colour(number), width=2, style=DASHES[number // len(COLOURS) % len(DASHES)])
 
 
@@ -92,12 +94,14 @@ class Plot(PlotWidget):
         self.enableAutoRange()
 
     def name_in_legend(self, item: Any, name: str) -> None:
+        """List an item in the legend, unless it has no name."""
         if name:
             self.legend.addItem(item, html.escape(name if len(name) <= 34 else name[:33] + "…"))
             self.legend.setMaximumSize(10_000, 21 * len(self.legend.items) + 14)
             self.plotItem.layout.activate()  # a report may draw it before the event loop has run
 
     def line(self, x: Any, y: Any, number: int = 0, name: str = "", **style: Any) -> Any:
+        """A curve through the points. `style` is pyqtgraph's."""
         item = self.plot(
             np.asarray(x, float), np.asarray(y, float), **({"pen": pen(number)} | style)
         )
@@ -111,6 +115,7 @@ class Plot(PlotWidget):
     def dots(
         self, x: Any, y: Any, number: int = 0, name: str = "", size: Any = 9, alpha: int = 220
     ) -> Any:
+        """Points, with no line between them."""
         look = {"symbolBrush": colour(number, alpha), "symbolPen": None, "symbolSize": size}
         return self.line(
             x, y, number, name, pen=None, symbol=SYMBOLS[number % len(SYMBOLS)], **look
@@ -131,6 +136,7 @@ class Plot(PlotWidget):
         return item
 
     def text(self, words: str, x: float, y: float, anchor: tuple[float, float] = (0.5, 0.5)) -> Any:
+        """Plain words at a point."""
         item = pg.TextItem(words, self.ink, anchor=anchor)
         item.setPos(x, y)
         self.addItem(item)
@@ -144,6 +150,7 @@ class Plot(PlotWidget):
         return item
 
     def name_ticks(self, side: str, places: Any, names: Sequence[str]) -> None:
+        """Label an axis with names in place of numbers."""
         short = [name if len(name) <= 28 else name[:27] + "…" for name in names]
         self.getAxis(side).setTicks([list(zip(map(float, places), short, strict=True))])
 
@@ -179,6 +186,7 @@ class Grid(QTableView):
         self.resizeColumnsToContents()
 
     def report_to(self, widget: Any, title: str = "") -> None:
+        """Add the table to a widget's report, unless it is empty."""
         if self.rows:
             rows = [[html.escape(text) for text in row] for row in (self.titles, *self.rows)]
             widget.report_table(title, rows, header_rows=1)

@@ -198,10 +198,12 @@ class Trainer(LearnerWidget, openclass=True):
             cautions.append(f"The optimum was not reached. {summary.advice}")
         caution = " ".join(filter(None, cautions))
         ending = [str(summary), gains_sentence(summary.gains)]
-        if not (summary.solved or isinstance(solver, PopulationSolver)):
-            ending.append(SCORE_OF_OPTIMUM)  # only a population's folds are trained as it is
+        # A fit's own folds are trained to the optimum, unless its solver is a population.
+        if not (summary.solved or result.scope or isinstance(solver, PopulationSolver)):
+            ending.append(SCORE_OF_OPTIMUM)
         self.sentence.setText(result.results.sentence)
-        self.ending.setText("\n".join(filter(None, [caution, " ".join(filter(None, ending))])))
+        lines = [result.scope, caution, " ".join(filter(None, ending))]
+        self.ending.setText("\n".join(filter(None, lines)))
         self.tell([*result.notes, *summary.notes], caution)
         self.send_results(result.outputs)
 
