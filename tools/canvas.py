@@ -1,5 +1,6 @@
 """Runs workflows without a person: for the tests, the screenshots and the benchmarks."""
 
+import inspect
 import os
 import tempfile
 import time
@@ -83,8 +84,7 @@ class Workflow:
                 file,
                 registry=widgets,
                 error_handler=refuse,
-                warning_handler=refuse,
-                **_restricted(),
+                **_restricted(refuse),
             )
         self.widgets = {node.title: self.scheme.widget_for_node(node) for node in self.scheme.nodes}
         self.scheme.signal_manager.resume()
@@ -115,8 +115,11 @@ class Workflow:
         wait_until(lambda: True)
 
 
-def _restricted() -> dict[str, Any]:
+def _restricted(refuse: Callable[[Exception], None]) -> dict[str, Any]:
     from orangecanvas.scheme import readwrite
 
     policy = getattr(readwrite, "PickleFallback", None)  # older canvases have no such prompt
-    return {"pickle_fallback": policy.RESTRICTED} if policy else {}
+    options = {"pickle_fallback": policy.RESTRICTED} if policy else {}
+    if "warning_handler" in inspect.signature(readwrite.scheme_load).parameters:
+        options["warning_handler"] = refuse
+    return options
