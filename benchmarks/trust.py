@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 from common import arguments, geometric_mean, heading, row
 from Orange.data import Table
-from tables import SETS, everyday_table
+
 
 from orangecontrib.swarmsvm.estimators.scores import SCORES, Predictions
 from orangecontrib.swarmsvm.learners import AutoSVMLearner
 from orangecontrib.swarmsvm.learners.tuned import TunedModel
-from orangecontrib.swarmsvm.search import estimators
+from orangecontrib.swarmsvm.search import checked
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tools"))
 from structured import KINDS
@@ -52,7 +52,9 @@ def everyday(options: argparse.Namespace) -> None:
     """Trained on two thirds of the rows. Times are the processor's, in seconds."""
     titles = ["Set", "Search", "Checks", "Card", "Added", "90% intervals hold (%)", "Checks change"]
     heading("The everyday tables", titles)
-    examine, checks, added = estimators.examine, [], []
+    from tables import SETS, everyday_table
+
+    examine, checks, added = checked.examine, [], []
 
     def timed_examine(*args, **kwargs):
         began = time.process_time()
@@ -60,7 +62,7 @@ def everyday(options: argparse.Namespace) -> None:
         checks.append((time.process_time() - began, findings))
         return findings
 
-    estimators.examine = timed_examine
+    checked.examine = timed_examine
     for name in (SETS[0], *SETS):  # the first run compiles
         data = everyday_table(options.data, name)
         order = np.random.default_rng(0).permutation(len(data))
