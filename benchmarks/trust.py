@@ -9,7 +9,6 @@ import numpy as np
 from common import arguments, geometric_mean, heading, row
 from Orange.data import Table
 
-
 from orangecontrib.swarmsvm.estimators.scores import SCORES, Predictions
 from orangecontrib.swarmsvm.learners import AutoSVMLearner
 from orangecontrib.swarmsvm.learners.tuned import TunedModel

@@ -1,5 +1,7 @@
 """What must not change a model."""
 
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -87,3 +89,26 @@ def test_fits_at_the_same_time_equal_fits_in_turn():
     names = ["decomposition", "auto", "sppo", "smo", "decomposition", "auto"]
     with ThreadPoolExecutor(len(names)) as pool:
         np.testing.assert_array_equal(list(pool.map(fit, names)), [fit(name) for name in names])
+
+
+SECOND_THREAD = """
+from concurrent.futures import ThreadPoolExecutor
+from threadpoolctl import threadpool_info
+from orangecontrib.swarmsvm.base.threads import serial_blas
+
+def threads():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+def inside():
+    with serial_blas:
+        return threads()
+
+before = threads()
+assert inside() == ThreadPoolExecutor().submit(inside).result() == inside() == {1}
+assert threads() == before
+"""
+
+
+def test_every_thread_can_hold_blas_to_one_thread(monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
+    assert subprocess.run([sys.executable, "-c", SECOND_THREAD]).returncode == 0

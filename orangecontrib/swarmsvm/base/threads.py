@@ -139,13 +139,18 @@ class _SerialBlas:
         with self._lock:
             if not self._callers:
                 self._limit = self._controller().limit(limits=1, user_api="blas")
+                # threadpoolctl lets one thread at a time set the limit, and only a `with` hands
+                # that right back. The last caller to leave may be on another thread than this.
+                with self._controller().limit(limits=1, user_api="blas"):
+                    pass
             self._callers += 1
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._callers -= 1
             if not self._callers:
-                self._limit.restore_original_limits()
+                with self._limit:
+                    pass
 
 
 serial_blas = _SerialBlas()

@@ -13,7 +13,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 from scipy.stats import rankdata
-from sklearn.neighbors import NearestNeighbors
+from sklearn.metrics.pairwise import euclidean_distances
 
 from ..base.arrays import Array, spaced
 from ..base.monitor import checkpoint
@@ -46,13 +46,13 @@ class Neighbourhoods:
         if not measured or len(measured[0].values) < FEWEST_ROWS:
             return None
         points = _points([measured[place] for place in spaced(len(measured), MOST_COLUMNS)])
-        search = NearestNeighbors(algorithm="brute").fit(points)
         count = min(2 * int(NEIGHBOURS[-1]), len(points) - 1)
-        distances, neighbours = search.kneighbors(points[:PROBES], count + 1)
-        is_other = neighbours != np.arange(len(neighbours))[:, None]
-        is_other[is_other.all(axis=1), -1] = False  # it was crowded out by equal rows
-        shape = len(neighbours), count
-        return cls(points, neighbours[is_other].reshape(shape), distances[is_other].reshape(shape))
+        probes = np.arange(min(PROBES, len(points)))
+        found = [
+            _nearest(points, part, count)
+            for part in np.array_split(probes, min(1 + len(points) // 20_000, len(probes)))
+        ]
+        return cls(points, *map(np.concatenate, zip(*found, strict=True)))
 
     def gives_away(self, is_own: Array, targets: Array) -> bool:
         """Whether a row's nearest own neighbour tells its target far better than any other does.
@@ -101,6 +101,17 @@ class Neighbourhoods:
             clumps[members] = count + parts
             count += parts.max() + 1
         return np.unique(clumps, return_inverse=True)[1]
+
+
+def _nearest(points: Array, probes: Array, count: int) -> tuple[Array, Array]:
+    """Each probe's nearest other rows, nearest first, and their distances."""
+    checkpoint()
+    squares = euclidean_distances(points[probes], points, squared=True)
+    squares[np.arange(len(probes)), probes] = np.inf
+    nearest = np.argpartition(squares, count - 1, axis=1)[:, :count]
+    order = np.take_along_axis(squares, nearest, 1).argsort(axis=1, kind="stable")
+    nearest = np.take_along_axis(nearest, order, 1)
+    return nearest, np.sqrt(np.take_along_axis(squares, nearest, 1))
 
 
 def _points(columns: list[Column]) -> Array:
