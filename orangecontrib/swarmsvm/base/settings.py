@@ -53,10 +53,10 @@ class Spec:
 
     def text(self, value: Any) -> str:
         """The value as the user reads it."""
+        if value is None and self.blank:
+            return self.blank
         if self.choices is not None:
             return self.choices[value]
-        if value is None:
-            return self.blank
         if isinstance(value, bool):
             return "yes" if value else "no"
         return f"{value:,}" if self.whole else f"{value:g}"
