@@ -14,7 +14,9 @@ from ..estimators.scores import SCORES, Predictions
 
 CALIBRATION_BINS = 10
 PERIODS = 6  # into which dated held-out rows are cut
-PERIOD_DEVIATIONS = 2.5  # of their scores, by which the next period may differ
+# Chosen on generated tables that drift, for intervals that hold 95% of the next periods' scores.
+PERIOD_DEVIATIONS = 2.2  # of the periods' scores, by which the next period may differ
+STALENESS = 1.3  # how much further it may lie on the worse side, as a model ages
 TINY = 1e-12  # in place of a probability of 0, in a ratio
 
 
@@ -88,11 +90,11 @@ class Results:
         periods = (rankdata(times, "min") - 1) * PERIODS // len(times)
         by_period = self.weights * (periods == np.unique(periods)[:, None])
         scores = SCORES[self.scoring](self.predictions, by_period + 1e-9 * self.weights)
-        reach = PERIOD_DEVIATIONS * float(np.std(scores))
-        low, high = self.interval
-        low, high = SCORES[self.scoring].bounded(
-            min(low, self.score - reach), max(high, self.score + reach)
-        )
+        score, (low, high) = SCORES[self.scoring], self.interval
+        better = PERIOD_DEVIATIONS * float(np.std(scores))
+        worse = STALENESS * (better + (high - low) / 2) - (high - low) / 2
+        below, above = (better, worse) if score.is_error else (worse, better)
+        low, high = score.bounded(low - below, high + above)
         return replace(self, interval=(low, high))
 
     def costs_to_flag(self, share: float, wanted: int) -> Array:
