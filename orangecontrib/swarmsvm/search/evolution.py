@@ -25,9 +25,10 @@ CROSSOVER = 0.2  # the share of children that have two parents
 SECOND_MUTATION = 0.3  # lets a child cross a valley that one change can't
 TUNED_LEADERS = 3  # the swarm takes the one of these that it has tuned least
 PARTICLES, FLIGHTS = 4, 2
+GENERATION = CHILDREN + PARTICLES + FLIGHTS * (PARTICLES + 1)  # the most trees that one values
 TUNING_REACH = 0.7  # how far the swarm may take each number in a generation, in powers of ten
-# The cost of size, as shares of the loss: a leaf must earn 3%, and all the columns together 5%.
-LEAF_COST, COLUMNS_COST = 0.03, 0.05
+# The cost of size, as shares of the loss: a leaf must earn 8%, and all the columns 10%.
+LEAF_COST, COLUMNS_COST = 0.08, 0.1
 
 
 class Builder:
@@ -55,6 +56,11 @@ class Builder:
             return factor.replace(sigma=sigma / 10**leaf.width)
         return factor
 
+    def size_factor(self, tree: Tree) -> float:
+        """What a tree's loss is multiplied by."""
+        columns = sum(len(leaf.columns) for leaf in tree.leaves)
+        return 1 + LEAF_COST * len(tree.leaves) + COLUMNS_COST * columns / len(self.groups)
+
     def __call__(self, tree: Tree) -> Kernel:
         """A linear leaf is divided by its number of columns, to be near 1 as the others are."""
         terms = []
@@ -74,10 +80,7 @@ class Individual:
 
 
 class Evolution:
-    """The state of a search, which `advance` takes on by one generation.
-
-    `losses` values a batch of trees. It gives ∞ for those that it has no budget or time left for.
-    """
+    """The state of a search, which `advance` takes on by one generation."""
 
     def __init__(self, columns: int, seed: int) -> None:
         self._columns, self._rng = columns, np.random.default_rng(seed)
@@ -85,16 +88,14 @@ class Evolution:
         self._tunings: Counter[tuple[object, ...]] = Counter()
         self.population: list[Individual] = []  # the best first
 
-    def size_factor(self, tree: Tree) -> float:
-        """What a tree's loss is multiplied by."""
-        columns = sum(len(leaf.columns) for leaf in tree.leaves)
-        return 1 + LEAF_COST * len(tree.leaves) + COLUMNS_COST * columns / self._columns
+    def advance(self, evaluate: Callable[[list[Tree]], Array]) -> None:
+        """Breed, select, and tune one leader.
 
-    def advance(self, losses: Callable[[list[Tree]], Array]) -> None:
-        """Breed, select, and tune one leader."""
+        `evaluate` gives the fitness of a batch of trees; ∞ for those that it has no budget for.
+        """
 
         def admit(trees: list[Tree]) -> Array:
-            fitness = losses(trees) * [self.size_factor(tree) for tree in trees]
+            fitness = evaluate(trees)
             self._select([*map(Individual, trees, fitness)])
             return fitness
 

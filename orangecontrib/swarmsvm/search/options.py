@@ -28,6 +28,8 @@ EFFORTS = {
     "published": Effort(21_020, 20, 20, 10**9, 2000, 1, 1, 0, 0, 0),
 }
 
+EVOLVED_TIMES = 12  # the effort's candidates, since a structure takes far more to find than a width
+
 SEARCH_OPTIONS = {
     "effort": Spec(
         "standard",
@@ -48,8 +50,13 @@ SEARCH_OPTIONS = {
     "space": Spec(
         "families",
         "Search space",
-        "Learnt and plain kernels, or the thesis's signed mixture of three RBFs.",
-        choices={"families": "Kernel families", "thesis": "Three RBFs (thesis)"},
+        "Learnt and plain kernels; the thesis's signed mixture of three RBFs; or one readable "
+        "formula, evolved by genetic programming, which takes longer.",
+        choices={
+            "families": "Kernel families",
+            "thesis": "Three RBFs (thesis)",
+            "evolved": "Evolved kernel",
+        },
         advanced=True,
     ),
     "inner": Spec(

@@ -12,6 +12,7 @@ from ..estimators.training_set import TrainingSet
 from ..kernels import RBF, Kernel, Laplacian, Linear
 from ..kernels.fitted import FittedKernel
 from .candidates import Candidate, Loss
+from .evolved import Evolver
 from .islands import Axis, Explorer, Family, Island
 from .machines import has_classes
 from .plan import Plan
@@ -229,6 +230,15 @@ def thesis(space: Space, cost: Axis = Axis(COST.label, -3, 3, 0)) -> list[Explor
     return [Island(family, 20, plan.effort.evaluations, (plan.seed, 0), gentle=False)]
 
 
+def evolved(space: Space) -> list[Explorer]:
+    """Sums and products of kernels on columns of their own, bred by genetic programming."""
+    template, plan = Candidate("Evolved", RBF(), 1.0), space.plan
+    # The trees choose their own columns. ε and the class balance stay at their usual values.
+    family = space.family(template, [COST], [{}], lambda same, _: same, selects=False)
+    usual = family.candidate({axis.label: axis.start for axis in family.axes})
+    return [Evolver(usual, space.data, lambda k: space.fitted(k.scaled(plan.scaling)), plan.seed)]
+
+
 def around_kernel(space: Space) -> list[Explorer]:
     """The user's structure, with its numbers tuned; if indefinite, once for each repair."""
     given = space.plan.kernel
@@ -256,5 +266,6 @@ def around_kernel(space: Space) -> list[Explorer]:
 SPACES: dict[str, Callable[[Space], list[Explorer]]] = {
     "families": families,
     "thesis": thesis,
+    "evolved": evolved,
     "kernel": around_kernel,
 }
