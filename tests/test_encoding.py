@@ -74,6 +74,7 @@ def test_new_rows_are_read_as_the_training_rows_were():
     train = {"code": pd.Categorical([1, 1, 2]), "day": pd.to_datetime(["1970-01-01"] * 3)}
     found = encoded(train, {"day": ["1970-01-02", None], "code": [2.0, np.nan]})
     assert found == {"code=1": [0, 1], "code=2": [1, 0], "day": [86_400, 0]}
+    assert encoded({"empty": [np.nan] * 2}, {"empty": ["a", 2]}) == {"empty is missing": [1, 1]}
     with pytest.raises(ValueError, match="lacks.*'day'"):
         encoded(train, {"code": [1]})
     with pytest.raises(ValueError, match="'x' held numbers in training, but here it has '1,5'"):

@@ -71,6 +71,22 @@ def test_a_few_new_rows_are_read_as_the_training_rows_were(opened, step):
         np.testing.assert_allclose(model(new, model.Probs)[:3], model(data[:3], model.Probs))
 
 
+def test_dates_beside_a_word(opened):
+    days = [str(np.datetime64("2020-01-01") + day) for day in range(120)]
+    data = opened(day=days, y=np.arange(120.0))
+    model = SVMLearner()(data)
+    with pytest.warns(DataWarning, match="'day' held dates.*'soon', so 1 of"):
+        np.testing.assert_allclose(model(opened(day=[*days[:9], "soon"]))[:9], model(data[:9]))
+
+
+def test_codes_written_with_and_without_decimals(opened):
+    flags = (SIZES > 5) * 1
+    data = opened(flag=flags, size=SIZES[::-1], y=flags)
+    new = opened(flag=flags * 1.0, size=SIZES[::-1], y=flags)
+    assert new.domain["flag"].values == ("0.0", "1.0")
+    np.testing.assert_array_equal(SVMLearner()(data)(new), flags)
+
+
 @pytest.mark.parametrize("step", [lambda data: data, Normalize()], ids=["raw", "normalised"])
 def test_a_feature_that_new_data_lacks_is_named(step):
     iris = Table("iris")

@@ -16,13 +16,14 @@ TYPES = {
     **dict.fromkeys(("integer", "floating", "mixed-integer-float", "decimal", "boolean"), "number"),
     **dict.fromkeys(("datetime64", "datetime", "date", "period"), "date"),
     **dict.fromkeys(("timedelta64", "timedelta"), "duration"),
-    "empty": "number",
     "complex": "complex",
 }
 
 
 def _type_of(column: pd.Series) -> str:
-    return TYPES.get(infer_dtype(column.dropna()), "category")
+    known = column.dropna()
+    # An empty column teaches nothing, and as a category it will take whatever new rows hold.
+    return TYPES.get(infer_dtype(known), "category") if len(known) else "category"
 
 
 def _codes(column: pd.Series) -> tuple[Array, tuple[str, ...]]:
@@ -38,8 +39,8 @@ def _codes(column: pd.Series) -> tuple[Array, tuple[str, ...]]:
     return np.append(places, np.nan)[codes], tuple(names)  # a gap's code is −1
 
 
-def _seconds(column: pd.Series) -> Array:
-    """Since 1970, as in Orange. A time without a zone counts as UTC."""
+def seconds_in(column: pd.Series) -> Array:
+    """Dates as seconds since 1970, as in Orange; NaN for others. No zone counts as UTC."""
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.to_timestamp()
     moments = pd.to_datetime(column.astype(object) if column.dtype == "category" else column,
@@ -56,7 +57,7 @@ def _numbers(column: pd.Series, is_date: bool) -> Array:
         return pd.to_timedelta(column).dt.total_seconds().to_numpy(float, na_value=np.nan)
     if is_numeric_dtype(column):
         return column.to_numpy(float, na_value=np.nan)
-    numbers = _seconds(column) if is_date or found == "date" else numbers_in(column)
+    numbers = seconds_in(column) if is_date or found == "date" else numbers_in(column)
     if (unread := np.isnan(numbers) & column.notna().to_numpy()).any():
         raise ValueError(
             f"The column '{column.name}' held {'dates' if is_date else 'numbers'} in training, "

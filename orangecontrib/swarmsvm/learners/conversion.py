@@ -1,10 +1,12 @@
 """New rows in a model's terms, where Orange's own conversion would silently leave gaps."""
 
 import numpy as np
+import pandas as pd
 from Orange.data import Domain, Table, Variable
 
 from ..base.arrays import Array, side_by_side
 from ..base.wording import listed
+from ..encoding.frames import seconds_in
 from ..encoding.text import numbers_in, value_name, why_not_numbers
 from .libsvm import AbsentIsZero, column_index, is_from_libsvm
 
@@ -17,11 +19,20 @@ def _is_read_from_file(variable: Variable) -> bool:
     return variable.compute_value is None or isinstance(variable.compute_value, AbsentIsZero)
 
 
+def _is_respelt(ours: Variable, theirs: Variable) -> bool:
+    """Whether one file writes a category's values as 1 and 2, and the other as 1.0 and 2.0."""
+    if not ours.is_discrete or not set(ours.values).isdisjoint(theirs.values):
+        return False
+    return bool(np.isin(numbers_in(theirs.values), numbers_in(ours.values)).any())
+
+
 def _unmatched(wanted: Domain, given: Domain) -> list[Variable]:
     """The columns that `wanted`'s features are, or come from, and that `given` doesn't have."""
     found = {}
     for variable in wanted.attributes:
-        while variable is not None and variable not in given:
+        while variable is not None and (
+            variable not in given or _is_respelt(variable, given[variable])
+        ):
             if _is_read_from_file(variable):
                 found[variable.name] = variable
                 break
@@ -50,10 +61,10 @@ def _read_as(ours: Variable, data: Table) -> tuple[Array, list[str]]:
     texts = texts_of(data, theirs)
     if ours.is_discrete:
         places = {value: place for place, value in enumerate(ours.values)}
-        if theirs.is_continuous:  # where "1.0" and "01" are 1 too
-            places = dict(zip(map(value_name, numbers_in(places)), places.values(), strict=True))
-        return np.array([places.get(text, np.nan) for text in texts], float), []
-    numbers = numbers_in(texts)
+        numbers = dict(zip(numbers_in(ours.values), places.values(), strict=True))  # 1.0 is 1 too
+        pairs = zip(texts, numbers_in(texts), strict=True)
+        return np.array([places.get(t, numbers.get(n, np.nan)) for t, n in pairs], float), []
+    numbers = seconds_in(pd.Series(texts)) if ours.is_time else numbers_in(texts)
     if not (unread := np.isnan(numbers) & (texts != "")).any():
         return numbers, []
     cause = why_not_numbers(list(dict.fromkeys(texts[texts != ""])))
@@ -75,12 +86,20 @@ def _with_columns(data: Table, columns: dict[Variable, Array]) -> Table:
     return Table.from_numpy(domain, X, rest.Y, rest.metas, rest.W, ids=rest.ids)
 
 
+def same_columns(first: Domain, second: Domain) -> bool:
+    """Whether the features are the same. Orange's own test overlooks their categories."""
+    if first.attributes != second.attributes:
+        return False
+    pairs = zip(first.attributes, second.attributes, strict=True)
+    return all(one.values == other.values for one, other in pairs if one.is_discrete)
+
+
 def conformed(data: Table, training: Domain) -> tuple[Table, list[str]]:
     """New rows, with each column of the type that it had in training; and notes on what is amiss.
 
     File guesses types from the values, so a few rows can turn categories into text or numbers.
     """
-    if data.domain.attributes == training.attributes:
+    if same_columns(data.domain, training):
         return data, []
     columns, notes, lacking = {}, [], []
     omits_zeros = is_from_libsvm(data.domain)

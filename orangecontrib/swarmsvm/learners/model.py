@@ -17,7 +17,7 @@ from ..base.wording import listed
 from ..encoding.text import numbers_in
 from ..estimators.predictor import Predictor
 from ..estimators.summary import FitSummary
-from .conversion import DataWarning, conformed
+from .conversion import DataWarning, conformed, same_columns
 from .encoding import TableEncoding, schema_of
 
 
@@ -44,9 +44,7 @@ class SVMModel(Model):
         self, data: Table, progress_callback: Callable[..., object] = dummy_callback
     ) -> Table:
         """The rows with this model's columns, and its numbering of their categories."""
-        notes: list[str] = []
-        if data.domain != self.domain:
-            data, notes = conformed(data, self.original_domain)
+        data, notes = self._conformed(data)
         try:
             data = super().data_to_model_domain(data, progress_callback)
         except DomainTransformationError:
@@ -62,9 +60,14 @@ class SVMModel(Model):
             return data.transform(self.domain)
         return data
 
+    def _conformed(self, data: Table) -> tuple[Table, list[str]]:
+        if same_columns(data.domain, self.domain):  # it has been through the preprocessors
+            return data, []
+        return conformed(data, self.original_domain)
+
     def notes_on(self, data: Table) -> list[str]:
         """Sentences on the features that new rows lack, or hold in a form that can't be read."""
-        return [] if data.domain == self.domain else conformed(data, self.original_domain)[1]
+        return self._conformed(data)[1]
 
     def _has_target_retyped(self, data: object) -> bool:
         """Whether one of the model and the data has the target as classes, and one as numbers."""
