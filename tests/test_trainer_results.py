@@ -75,7 +75,7 @@ def test_a_model_that_catches_nobody_says_so(widget):
     X = np.random.default_rng(0).normal(size=(400, 3))
     trainer = widget("Fast SVM").send("Data", table(X, np.arange(400) < 12, ["stays", "leaves"]))
     assert "it catches 0" in trainer.sentence
-    assert "no row of 'leaves'" in str(trainer.it.Warning.caution)
+    assert "no row of “leaves”" in str(trainer.it.Warning.caution)
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ def first_svm() -> Sheet:
         "The table has 303 patients. Nothing needs setting: categories, gaps and scaling are "
         "handled for you.",
         "Double-click each SVM to read its result. Auto-SVM tunes itself; the other two reach "
-        "the same optimum by different roads.",
+        "one and the same optimum.",
         "Test and Score compares them on held-out rows. Confusion Matrix shows which "
         "patients they get wrong.",
     )

@@ -45,7 +45,9 @@ def your_own_distances() -> Sheet:
     s.link(data, distances)
     s.link(distances, builder, "Distances")
     s.link(builder, fast, "Kernel")
-    s.score(builder, [fast], 3.9, 0.3, confusion=False)
+    test = s.node("Test and Score", 3.9, 0.3, cv_stratified=False)  # some classes are too small
+    s.link(builder, test)
+    s.link(fast, test, "Learner")
     s.notes(
         "Distances compares the animals. For a matrix of your own, use Distance File "
         "instead; its row labels become the classes.",

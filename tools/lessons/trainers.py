@@ -35,7 +35,7 @@ def swarms_against_classical() -> Sheet:
         ("Evolutionary SVM", "Published evolution", published),
     ]
     data = [s.file("heart_disease", 0.3, 0)]
-    _comparison(s, data, trainers, view="convergence", against="evaluations", curve="dual")
+    _comparison(s, data, trainers, view="convergence", against="evaluations", curve="dual", folds=5)
     s.notes(
         "All five train on the same folds. PSO is particle swarm optimisation.",
         "Open SVM Evaluation. A higher dual value is closer to the optimum. Of the published "

@@ -51,14 +51,14 @@ class ClassResults:
         text = (
             f"Right on {percent(1 - self.error)} of held-out rows, against "
             f"{percent(self._sizes[commonest] / total)} for always guessing "
-            f"'{self.names[commonest]}'."
+            f"“{self.names[commonest]}”."
         )
         if (rare := self._rare) is None:
             return text
         caught = self.confusion[rare, rare]
         false_alarms = counted(self.confusion[:, rare].sum() - caught, "false alarm")
         return (
-            f"{text} Of {counted(self._sizes[rare], 'held-out row')} of '{self.names[rare]}', "
+            f"{text} Of {counted(self._sizes[rare], 'held-out row')} of “{self.names[rare]}”, "
             f"it catches {caught:,.0f}, with {false_alarms}."
         )
 
@@ -67,7 +67,7 @@ class ClassResults:
         """Empty unless the model is useless, on the whole or for the rare class."""
         if (rare := self._rare) is not None and not self.confusion[rare, rare]:
             return (
-                f"The model catches no row of '{self.names[rare]}'. Give that class more weight "
+                f"The model catches no row of “{self.names[rare]}”. Give that class more weight "
                 "under Class weights."
             )
         present = self._sizes > 0

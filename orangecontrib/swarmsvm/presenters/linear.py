@@ -39,7 +39,7 @@ class LinearModel:
             sides = f"Raises {target.name}", f"Lowers {target.name}"
         elif len(model.classes) == 2:
             first, second = (target.values[c] for c in model.classes)
-            sides = f"Favours '{first}'", f"Favours '{second}'"
+            sides = f"Favours “{first}”", f"Favours “{second}”"
         variances = column_moments(trained.prepared.X, trained.prepared.weights)[1]
         return cls(
             model.encoding.labels,
