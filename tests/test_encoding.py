@@ -148,6 +148,15 @@ def test_categories_and_classes_are_matched_by_name(learner):
     np.testing.assert_array_equal(model(wider, model.Probs), model(gaps, model.Probs))
 
 
+def test_sparse_rows_without_a_target_stay_sparse():
+    X = sp.random(60, 300, 0.05, "csr", random_state=0)
+    features = [ContinuousVariable(f"w{i}") for i in range(300)]
+    data = Table.from_numpy(Domain(features, ContinuousVariable("y")), X, np.arange(60.0))
+    model, new = SVMLearner()(data), Table.from_numpy(Domain(features), X)
+    assert sp.issparse(model.encoded(new))
+    np.testing.assert_array_equal(model(new), model(data))
+
+
 @pytest.mark.parametrize("learner", LEARNERS, ids=repr)
 @pytest.mark.parametrize("column", [0, 1], ids=["category", "number"])
 def test_a_gap_is_information(learner, column):

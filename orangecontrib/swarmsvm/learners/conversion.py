@@ -94,6 +94,15 @@ def same_columns(first: Domain, second: Domain) -> bool:
     return all(one.values == other.values for one, other in pairs if one.is_discrete)
 
 
+def with_same_features(data: Table, domain: Domain) -> Table:
+    """The rows in a domain that differs only in its target or metas.
+
+    Orange's `transform` would fill in sparse rows, unless each of their columns is marked sparse.
+    """
+    rest = data.transform(Domain([], domain.class_vars, domain.metas))
+    return Table.from_numpy(domain, data.X, rest.Y, rest.metas, data.W, ids=data.ids)
+
+
 def conformed(data: Table, training: Domain) -> tuple[Table, list[str]]:
     """New rows, with each column of the type that it had in training; and notes on what is amiss.
 

@@ -17,7 +17,7 @@ from ..base.wording import listed
 from ..encoding.text import numbers_in
 from ..estimators.predictor import Predictor
 from ..estimators.summary import FitSummary
-from .conversion import DataWarning, conformed, same_columns
+from .conversion import DataWarning, conformed, same_columns, with_same_features
 from .encoding import TableEncoding, schema_of
 
 
@@ -44,6 +44,8 @@ class SVMModel(Model):
         self, data: Table, progress_callback: Callable[..., object] = dummy_callback
     ) -> Table:
         """The rows with this model's columns, and its numbering of their categories."""
+        if data.is_sparse() and same_columns(data.domain, self.domain):
+            return with_same_features(data, self.domain)
         data, notes = self._conformed(data)
         try:
             data = super().data_to_model_domain(data, progress_callback)

@@ -107,6 +107,7 @@ class Prepared:
     origins: Array  # each row's place in the input; −1 for one that a preprocessor made up
     scaling: str
     notes: list[str]
+    warnings: list[str]  # those of the notes that the user should act on
 
     @classmethod
     def of(cls, source: Table, data: Table, kernel: object, scaling: str) -> "Prepared":
@@ -115,9 +116,9 @@ class Prepared:
         if not len(data):
             raise ValueError("The data has no rows.")
         y, weights = _target_values(data), _row_weights(data)
-        notes = numbers_read_as_text(source)
+        warnings, notes = numbers_read_as_text(source), []
         if not domain.attributes and matrix_rows is None:
-            raise ValueError(" ".join(["The data has no features to learn from.", *notes]))
+            raise ValueError(" ".join(["The data has no features to learn from.", *warnings]))
 
         X, origins = data.X, places_of(data.ids, source.ids)
         if unlabelled := int(np.isnan(y).sum()):
@@ -129,7 +130,7 @@ class Prepared:
         if gaps := missing_values(X):
             notes.append(f"Missing values marked as such and filled in: {gaps:,}.")
         if domain.has_continuous_class:
-            notes += wild_target_note(domain.class_var, y, weights, origins)
+            warnings += wild_target_note(domain.class_var, y, weights, origins)
 
         if matrix_rows is not None:
             place = ContinuousVariable(get_unique_names(domain, "Place"), compute_value=matrix_rows)
@@ -145,7 +146,7 @@ class Prepared:
             scaling = "none"
             notes.append("The features were normalised already, so they were not scaled again.")
         y = y.astype(int) if domain.has_discrete_class else y
-        return cls(domain, encoding, X, y, weights, origins, scaling, notes)
+        return cls(domain, encoding, X, y, weights, origins, scaling, warnings + notes, warnings)
 
     def kernel(self, kernel: Kernel) -> Kernel:
         """The kernel on the encoded columns, with the learner's scaling where it has none."""
