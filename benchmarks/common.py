@@ -54,14 +54,23 @@ def load(folder: Path, name: str, scaling: str | None = None) -> tuple[Any, np.n
     return (np.ascontiguousarray(scaler.fit_transform(X)) if scaler else X), y
 
 
-def timed(function: Callable[[], Any], enough: float = 0.5) -> tuple[float, Any]:
-    """The best time of up to five calls, or as many as fit in `enough` seconds; and the result."""
-    time.sleep(0.15)  # the last contender's threads spin for a while
+def timed(
+    function: Callable[[], Any],
+    enough: float = 0.5,
+    clock: Callable[[], float] = time.perf_counter,
+    rest: float = 0.15,
+    longest: float = 3.0,
+) -> tuple[float, Any]:
+    """The best time of up to five calls, or as many as fit in `enough` seconds; and the result.
+
+    A call that takes less than `longest` is made at least twice.
+    """
+    time.sleep(rest)  # the last contender's threads spin for a while
     times: list[float] = []
-    while len(times) < 5 and (sum(times) < enough or (len(times) < 2 and times[0] < 3)):
-        began = time.perf_counter()
+    while len(times) < 5 and (sum(times) < enough or (len(times) < 2 and times[0] < longest)):
+        began = clock()
         result = function()
-        times.append(time.perf_counter() - began)
+        times.append(clock() - began)
     return min(times), result
 
 

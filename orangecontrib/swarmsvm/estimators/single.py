@@ -26,6 +26,7 @@ from .training import train
 from .training_set import TrainingSet
 
 HARD_MARGIN = 1e10  # stands for an infinite C
+FEW_NUMBERS = 20_000  # on which the careful, threaded moments are mostly set-up
 _GAMMA = Spec(None, "γ", "", 0)
 _OWN_WIDTHS = "linear", "laplacian", "anova", "distance"  # to which "scale" means their own rule
 
@@ -37,6 +38,16 @@ def named_kernel(name: str, gamma: float | None, degree: int, coef0: float) -> B
         raise ValueError(f"There is no kernel {name!r}; there are: {known}, precomputed.")
     given: dict[str, Any] = {"gamma": gamma, "degree": degree, "coef0": coef0}
     return KINDS[name](**{key: given[key] for key in given if key in specs(KINDS[name])})
+
+
+def _summed_variance(X: Matrix, weights: Array) -> float:
+    """The variance of all X's numbers together, times its number of columns."""
+    if isinstance(X, np.ndarray) and X.size <= FEW_NUMBERS and np.abs(X).max() < 1e100:
+        shares, apart = weights / weights.sum(), X - X[0, 0]
+        apart -= np.einsum("i,ij->", shares, apart) / X.shape[1]
+        return float(np.einsum("i,ij,ij->", shares, apart, apart))
+    mean, variance = column_moments(X, weights)
+    return float(variance.sum() + ((mean - mean.mean()) ** 2).sum())
 
 
 def _ranks(matrix: Array) -> Array:
@@ -94,9 +105,7 @@ class SingleSVM(Estimator):
         elif self.kernel in _OWN_WIDTHS:
             gamma = None
         else:
-            mean, variance = column_moments(data.X, data.weights)
-            between_columns = ((mean - mean.sum() / columns) ** 2).sum()
-            gamma = 1 / ((variance.sum() + between_columns) or 1.0)
+            gamma = 1 / (_summed_variance(data.X, data.weights) or 1.0)
         return named_kernel(self.kernel, gamma, self.degree, self.coef0)
 
     def _recipe(self, **more: Any) -> Recipe:
