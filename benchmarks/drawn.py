@@ -18,6 +18,7 @@ import scipy.sparse as sp
 from common import geometric_mean, heading, row, timed
 from sklearn import datasets, svm
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.metrics.pairwise import laplacian_kernel
 from sklearn.preprocessing import normalize, scale
 
 import orangecontrib.swarmsvm as ours
@@ -134,11 +135,17 @@ class Case:
             settings["probability"] = True
         return settings
 
+    def _learnt(self, X: np.ndarray, y: np.ndarray) -> ours.kernels.Kernel:
+        """Learning the kernel is the same work for every contender, so it isn't timed."""
+        return ours.kernels.Learnt().fit(X, y).kernel
+
     def ours(self) -> Callable[[], Any]:
         """Our fit, ready to time."""
         (X, y, weights), settings = self.data(), self._settings()
         if self.formulation == "squared":
             settings["loss"] = "squared"
+        if self.kernel == "learnt":
+            settings["kernel"] = self._learnt(X, y)
         if self.interface == "learner":
             from orangecontrib.swarmsvm.learners import SVMLearner
 
@@ -158,23 +165,24 @@ class Case:
     def peer(self, module: Any) -> Callable[[], Any] | None:
         """The same fit by scikit-learn's `svm` or intelex's, if it has the formulation.
 
-        For a kernel that it lacks, it is given the matrix, and is charged our time to compute it.
+        For a kernel that it lacks, it computes the matrix: a learnt one with our evaluator.
         """
         (X, y, weights), settings = self.data(), self._settings()
         needs_matrix = self.kernel in ("laplacian", "learnt")
         is_accelerated = not needs_matrix and self.formulation not in ("squared", "OneClassSVM")
         if module is not svm and not is_accelerated:
             return None
-        kernel = None
+        matrix = partial(laplacian_kernel, gamma=settings["gamma"])
+        if self.kernel == "learnt":
+            matrix = self._learnt(X, y).fit(X)
         if needs_matrix:
-            kernel = ours.estimators.single.named_kernel(self.kernel, settings["gamma"], 3, 1.0)
             settings["kernel"] = "precomputed"
         if self.formulation == "squared":
             model = KernelRidge(alpha=1 / settings.pop("C"), **settings)
         else:
             limit = {"max_iter": int(PEER_WORK / self.rows), "cache_size": 4000}
             model = getattr(module, self.formulation)(**settings, **limit)
-        return lambda: model.fit(kernel.fit(X, y)(X) if kernel else X, y, weights)
+        return lambda: model.fit(matrix(X) if needs_matrix else X, y, weights)
 
 
 def processor_seconds(function: Callable[[], Any]) -> float:

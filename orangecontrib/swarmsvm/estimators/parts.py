@@ -59,9 +59,9 @@ class Solved(NamedTuple):
     iterations: Array
     traces: list[Array]
     part: Callable[[int], SubproblemFit]  # from a place in `models.numbers`
+    thresholds: dict[int, Threshold]  # of the subproblems that have one
     # Only a subproblem that was solved alone has these.
     weights: Array | None = None
-    threshold: Threshold | None = None
     nu_raised: bool = False
 
     @classmethod
@@ -86,8 +86,8 @@ class Solved(NamedTuple):
             np.array([fit.solution.iterations]),
             [np.array(fit.solution.trace).reshape(-1, 6)],
             partial(list.__getitem__, [fit]),
+            {number: fit.threshold} if fit.threshold else {},
             fit.final.weights,
-            fit.threshold,
             fit.nu_raised,
         )
 
@@ -137,7 +137,7 @@ class Parts(Sequence[SubproblemFit]):
     @property
     def thresholds(self) -> dict[int, Threshold]:
         """Of the subproblems that have one."""
-        return {int(g.models.numbers[0]): g.threshold for g in self.solved if g.threshold}
+        return dict(item for group in self.solved for item in group.thresholds.items())
 
     @property
     def weights(self) -> dict[int, Array]:

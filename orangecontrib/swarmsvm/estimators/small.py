@@ -1,6 +1,7 @@
 """Fitting small subproblems together, with their folds, through `solvers.batch`."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,13 +9,13 @@ from ..base import monitor
 from ..base.arrays import Array
 from ..gram.matrix import Gram, StoredGram
 from ..solvers import Decomposition, DualProblem, Form
-from ..solvers.batch import BATCH_VARIABLES, Batch, BatchSolution, solve_batch
+from ..solvers.batch import BATCH_VARIABLES, Batch, BatchSolution, Points, solve_batch
 from .folds import Fold
 from .parts import HeldDecisions, Models, Solved
 from .recipe import Recipe
 from .subproblem import FOLD_TOLERANCE, Point, SubproblemFit, levelled, require_model
-from .tasks import Bundle, Subproblem, Task
-from .threshold import SMALL_SUM, is_nearly_diagonal
+from .tasks import Bundle, Subproblem
+from .threshold import SMALL_SUM, STANDARD_ERRORS, Threshold, is_nearly_diagonal, with_threshold
 from .training_set import TrainingSet
 
 MOST_CURVES = 45  # with more subproblems than ten classes have, each gets only its last point
@@ -33,25 +34,27 @@ def small_bundles(data: TrainingSet, recipe: Recipe, stiffness: float) -> list[B
     return data.task.bundles(data.y, BATCH_VARIABLES)
 
 
-def _held_decisions(
-    task: Task,
-    bundle: Bundle,
-    problem: DualProblem,
-    batch: Batch,
-    found: BatchSolution,
-    costs: Array,
+class _Refits(NamedTuple):
+    """A row for each fold, and a column for each row of each subproblem."""
+
+    decisions: Array
+    shares: Array  # that are held out
+    betas: list[Array]
+
+
+def _refits(
+    problem: DualProblem, batch: Batch, full: Points, bundle: Bundle, costs: Array, tol: float,
     folds: list[Fold],
-) -> HeldDecisions:
+) -> _Refits:  # fmt: skip
     """Each fold is the same batch with narrower bounds, started from the full solution."""
     rows, sizes, count = bundle.rows[bundle.places], bundle.sizes, len(bundle.places)
-    starts, tol = sizes.cumsum() - sizes, task.tolerance(FOLD_TOLERANCE, bundle.targets)
-    full = found.points
+    starts = sizes.cumsum() - sizes
     own = (full.gradient - batch.linear)[:count] + full.figures.bias.repeat(sizes)
-    found_decisions, shares = np.empty((2, len(folds), count))
+    found = _Refits(np.empty((len(folds), count)), np.empty((len(folds), count)), [])
     for number, fold in enumerate(folds):
         monitor.checkpoint()
         trained = fold.trained[rows]
-        kept = trained if batch.ends[-1] == count else trained[problem.rows]
+        kept = trained if problem.size == count else trained[problem.rows]
         narrowed = batch._replace(lower=batch.lower * kept, upper=batch.upper * kept)
         refit = narrowed.advance(tol, batch.budgets, full.beta * kept)
         decisions = levelled((refit.gradient - batch.linear)[:count], own, trained * costs, sizes)
@@ -60,15 +63,55 @@ def _held_decisions(
         is_lopsided |= np.add.reduceat(narrowed.lower, starts) == 0
         if is_lopsided.any():
             decisions = np.where(is_lopsided.repeat(sizes), own, decisions)
-        found_decisions[number], shares[number] = decisions, fold.held[rows]
-    places, turns = (shares > 0).T.nonzero()
+        found.decisions[number] = decisions
+        found.shares[number] = fold.held[rows]
+        found.betas.append(refit.beta)
+    return found
+
+
+def _thresholds(
+    refits: _Refits, batch: Batch, biases: Array, bundle: Bundle, evidence: Array
+) -> dict[int, Threshold]:
+    """For the pairs that need one. Their decisions in `refits` become those to calibrate on."""
+    starts, positive = batch.ends - batch.sizes, bundle.targets > 0
+    is_small = np.abs(refits.decisions - biases.repeat(batch.sizes)) < SMALL_SUM
+    is_wrong = (refits.decisions > 0) != positive
+    small, held, wrong = (
+        np.add.reduceat((refits.shares * counted).sum(axis=0), starts)
+        for counted in (is_small, 1.0, is_wrong * evidence)
+    )
+    # With fewer errors than this, no threshold could gain enough to be significant.
+    candidates = ((2 * small >= held) & (wrong > STANDARD_ERRORS**2)).nonzero()[0]
+    found = {}
+    for place in candidates.tolist():
+        span = batch.span(place)
+        folds = [Fold(1 - shares, shares) for shares in refits.shares[:, span]]
+        is_held, decisions = refits.shares[:, span] > 0, refits.decisions[:, span]
+        threshold, chosen = with_threshold(
+            StoredGram(batch.matrix, batch.magnitude, batch.places[span]),
+            folds,
+            [beta[span] for beta in refits.betas],
+            biases[place],
+            [decisions[is_held]],
+            positive[span],
+            evidence[span],
+        )
+        if threshold:
+            found[int(bundle.numbers[place])] = threshold
+            decisions[is_held] = np.concatenate(chosen)
+    return found
+
+
+def _held_decisions(refits: _Refits, bundle: Bundle) -> HeldDecisions:
+    places, turns = (refits.shares > 0).T.nonzero()
+    ends = places.searchsorted(bundle.sizes.cumsum())
     return HeldDecisions(
-        counts=np.diff(places.searchsorted(starts), append=len(places)),
+        counts=np.diff(ends, prepend=0),
         folds=turns,
-        rows=rows[places],
-        shares=shares[turns, places],
+        rows=bundle.rows[bundle.places[places]],
+        shares=refits.shares[turns, places],
         targets=bundle.targets[places],
-        decisions=found_decisions[turns, places],
+        decisions=refits.decisions[turns, places],
     )
 
 
@@ -82,11 +125,8 @@ def _part(models: Models, targets: Array, found: BatchSolution, place: int) -> S
 
 def fit_bundle(
     data: TrainingSet, bundle: Bundle, gram: Gram, costs: Array, recipe: Recipe, folds: list[Fold]
-) -> Solved | None:
-    """`gram`, `costs` and `folds` are on all the training rows.
-
-    None if the subproblems may each need a threshold, which only `fit_subproblem` finds.
-    """
+) -> Solved:
+    """`gram`, `costs` and `folds` are on all the training rows."""
     task, rows = data.task, bundle.rows[bundle.places]
     matrix = gram.dense() if task.subproblem_count == 1 else gram.block(bundle.rows, bundle.rows)
     # The subproblems share no variable, so the task builds them all as one dual.
@@ -104,14 +144,15 @@ def fit_bundle(
     solution = found.solution()
     require_model(solution, recipe)
 
-    figures, held = found.points.figures, None
+    figures, held, thresholds = found.points.figures, None, {}
     if folds:
-        held = _held_decisions(task, bundle, problem, batch, found, costs[rows], folds)
-        sums = held.decisions - figures.bias.repeat(held.counts)
-        has_small_sums = recipe.probability and np.mean(np.abs(sums) < SMALL_SUM) > 0.5
-        if has_small_sums and is_nearly_diagonal(StoredGram(matrix, gram.magnitude)):
-            return None
+        rough = task.tolerance(FOLD_TOLERANCE, bundle.targets)
+        refits = _refits(problem, batch, found.points, bundle, costs[rows], rough, folds)
+        if recipe.probability and is_nearly_diagonal(StoredGram(matrix, gram.magnitude)):
+            thresholds = _thresholds(refits, batch, figures.bias, bundle, data.evidence[rows])
+        held = _held_decisions(refits, bundle)
     beta = problem.by_row(found.points.beta)
     models = Models(bundle.numbers, bundle.sizes, figures.bias, rows, np.abs(beta), beta)
     part = partial(_part, models, bundle.targets, found)
-    return Solved(models, held, solution, figures.iterations.astype(np.int64), found.traces, part)
+    iterations = figures.iterations.astype(np.int64)
+    return Solved(models, held, solution, iterations, found.traces, part, thresholds)

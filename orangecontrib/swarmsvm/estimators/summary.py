@@ -85,6 +85,8 @@ class FitSummary:
         # Near a hard margin, C times the least violation dwarfs the dual value.
         if self.gap != self.gap or (self.solved and self.gap > 0.01):
             return f"The optimality conditions hold to within {self.violation:.2g}."
+        if self.gap > 0.5:
+            return "The dual value may be far from the optimum."
         percent = max(100 * self.gap, 1e-4)
         return f"The dual value is within {float(f'{percent:.2g}'):g}% of the optimum."
 

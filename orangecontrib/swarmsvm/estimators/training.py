@@ -126,35 +126,28 @@ def _fit_parts(
     is_left = np.ones(task.subproblem_count, bool)
     for bundle in bundles:
         is_left[bundle.numbers] = False
-    subproblems = task.subproblems(data.y) if is_left.any() else []
+    left = is_left.nonzero()[0].tolist()
+    subproblems = task.subproblems(data.y) if left else []
     plan = None
     if recipe.probability or recipe.validate:
-        large = [subproblems[number] for number in is_left.nonzero()[0]]
-        plan = FoldPlan(data, large, bool(bundles), recipe.seed)
+        plan = FoldPlan(data, [subproblems[number] for number in left], bool(bundles), recipe.seed)
     evidence = data.evidence if recipe.probability else None
-    bundled_share = 0.0 if is_left.any() else 1.0  # beside a large subproblem they take no time
 
-    def fit_together(place: int) -> Solved | None:
+    def fit_together(place: int) -> Solved:
         solved = fit_bundle(data, bundles[place], gram, costs, recipe, plan.folds if plan else [])
-        monitor.current().on_progress(bundled_share * (place + 1) / len(bundles))
+        if not left:  # beside a large subproblem they take no time
+            monitor.current().on_progress((place + 1) / len(bundles))
         return solved
 
-    solved = []
-    for bundle, group in zip(bundles, each(fit_together, range(len(bundles))), strict=True):
-        if group is None:
-            is_left[bundle.numbers] = True
-        else:
-            solved.append(group)
-    if left := is_left.nonzero()[0].tolist():
-        subproblems = subproblems or task.subproblems(data.y)
+    def fit_alone(place: int) -> Solved:
+        own = subproblems[left[place]]
+        folds = plan.of(own) if plan else []
+        with monitor.stage(place / len(left), (place + 1) / len(left)):
+            fit = fit_subproblem(task, own, repaired(own), costs, recipe, folds, evidence)
+        return Solved.alone(left[place], fit, folds)
 
-        def fit_alone(place: int) -> Solved:
-            own = subproblems[left[place]]
-            folds = plan.of(own) if plan else []
-            with monitor.stage(place / len(left), (place + 1) / len(left)):
-                fit = fit_subproblem(task, own, repaired(own), costs, recipe, folds, evidence)
-            return Solved.alone(left[place], fit, folds)
-
+    solved = each(fit_together, range(len(bundles)))
+    if left:
         largest, _ = task.largest_subproblem(data.y)
         is_threaded = len(left) >= 2 * cores() and largest in THREADED_ROWS
         solved += each(fit_alone, range(len(left)), is_threaded)

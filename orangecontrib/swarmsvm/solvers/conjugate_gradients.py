@@ -12,8 +12,8 @@ from ..base.arrays import Array
 from ..base.linalg import eigh
 from ..base.threads import serial_blas
 from ..gram.matrix import FeatureMatrix, Gram
-from ..gram.tiled import TiledGram
-from .preconditioner import DIRECT_ROWS, Preconditioner, preconditioner_for
+from ..gram.tiled import TILE, TiledGram
+from .preconditioner import Preconditioner, preconditioner_for
 from .problem import DualProblem
 from .solver import SolveContext, Step
 
@@ -27,7 +27,7 @@ def least_squares_storage(gram: Gram) -> Gram:
     """The form in which whole passes over the matrix are quickest."""
     if gram.factor() is not None or gram.is_held:
         return gram
-    return gram.stored() if gram.size <= DIRECT_ROWS else TiledGram(gram)
+    return gram.stored() if gram.size <= TILE else TiledGram(gram)
 
 
 class RidgeSystem:

@@ -29,6 +29,9 @@ FLOAT32_DENSE = 2400, 1600  # whose rows are computed only when they are read
 FLOAT32_WORK = 5e6  # multiply-adds in the whole matrix, from which float32 pays
 FLOAT32_RANGE = 1e-9, 1e9  # of gradients and costs whose squares float32 still holds
 FLOAT32_NOISE = 0.01  # of the usual gradient; with more rounding, float32 gets nowhere
+# The certificate puts the gradient right in float64, and a second round moves β so little that it
+# stays nearly right.
+FLOAT32_ROUNDS = 2
 NEWTON_VARIABLES = 1200  # the most free variables whose block is inverted
 NEWTON_WAIT = 2e6  # entries that pair steps read before a Newton step can pay
 
@@ -99,7 +102,14 @@ class Decomposition(Solver):
         float32 = _float32_form(problem)
         polish = NewtonFinish(problem.gram) if problem.convex else None
         dense = FLOAT32_DENSE if float32 else DENSE
-        shrinking = Shrinking(problem, run, PairSteps(len(problem.totals)), dense, polish=polish)
+        shrinking = Shrinking(
+            problem,
+            run,
+            PairSteps(len(problem.totals)),
+            dense,
+            polish=polish,
+            momentum=problem.convex,
+        )
         if suits_primal(problem):
             for step in primal_steps(problem, run):
                 shrinking.beta, shrinking.steps = step.beta, step.iterations
@@ -109,5 +119,9 @@ class Decomposition(Solver):
         if float32:
             # If rounding keeps it from the goal, most of the budget is still there.
             noise = _float32_noise(problem)
-            yield from shrinking.towards(0.95 * run.tol, float32, noise, run.budget / 4)
+            for _ in range(FLOAT32_ROUNDS):
+                before = shrinking.steps
+                yield from shrinking.towards(0.95 * run.tol, float32, noise, run.budget / 4)
+                if shrinking.steps == before:
+                    break
         yield from shrinking

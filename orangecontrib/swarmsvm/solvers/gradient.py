@@ -83,6 +83,12 @@ class Gradient:
         self._value = value
         self._count_rounding(through, part._squared_steps)
 
+    def jump(self, beta: Array, value: Array) -> None:
+        """Move to a point whose value is a linear combination of values that this has had."""
+        step = beta - self.beta
+        self._squared_steps += _dot(step, step)
+        self.beta, self._value = beta, value
+
     def adopt(self, problem: DualProblem, beta: Array, weights: Array) -> None:
         """Stand for the model with these weights. The certificate checks that they are Fᵀβ."""
         self.beta = beta.copy()

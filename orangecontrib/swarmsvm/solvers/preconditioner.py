@@ -5,17 +5,18 @@ local, so K − F·Fᵀ is kept within clusters of similar rows (the PITC approx
 processes). Woodbury's identity inverts the sum.
 """
 
+from contextlib import suppress
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from ..base import limits
 from ..base.arrays import Array, spaced
-from ..base.linalg import inverse_root
+from ..base.linalg import Cholesky, inverse_root
 from ..base.threads import each
 from ..gram.matrix import FeatureMatrix, Gram
 
-DIRECT_ROWS = 1000  # past this, a few iterations cost less than one factorisation
+DIRECT_ROWS = 600  # past this, a few iterations cost less than one factorisation
 RANK = 5.0  # landmarks, times √rows; with CLUSTER_ROWS, it balances set-up against iterations
 CLUSTER_ROWS = 2.5  # the most in a cluster, times √rows
 FEWEST = 16  # landmarks, or rows in a cluster, however little memory there is
@@ -30,16 +31,6 @@ class Preconditioner(Protocol):
 
     def solve(self, right: Array) -> Array:
         """P⁻¹·right"""
-
-
-class Direct:
-    """The matrix itself, factorised."""
-
-    def __init__(self, gram: Gram, ridge: Array) -> None:
-        self._root = inverse_root(gram.dense(), ridge)
-
-    def solve(self, right: Array) -> Array:
-        return self._root.T @ (self._root @ right)
 
 
 class Linear:
@@ -134,7 +125,8 @@ class LowRankPlusClusters:
 def preconditioner_for(gram: Gram, ridge: Array) -> Preconditioner:
     """The best one that fits in a cache's memory."""
     if gram.size <= DIRECT_ROWS:
-        return Direct(gram, ridge)
+        with suppress(np.linalg.LinAlgError):  # rounding can leave it short of positive definite
+            return Cholesky(gram.dense(), ridge)
     if (factor := gram.factor()) is not None:
         return Linear(factor, ridge)
     affordable = limits.cache_bytes() / (8 * gram.size * (RANK + CLUSTER_ROWS))

@@ -11,10 +11,11 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ..base.arrays import Array
-from ..gram.matrix import KernelOperator, LazyRows, Square
+from ..gram.matrix import KernelOperator, LazyRows, Square, combine_rows
 from .box import Box, Survey
 from .certificate import certify, decision_unit
 from .gradient import Gradient
+from .momentum import Momentum
 from .problem import DualProblem, Form
 from .solver import SolveContext, Step
 
@@ -35,6 +36,10 @@ REJOIN = 0.1  # a shrunk level ends when it has cut the violation to this share
 ROUND = 0.1  # and a working set, to this share
 MARGIN_STAGE = 0.03  # a free margin is measured again when the violation is cut to this share
 CHUNK_WORK = 4e7  # matrix entries read between two signs of life
+LONG_CHUNK = 12  # times the usual, once the steps crawl, to let momentum build up
+PUSHES = 16  # of momentum, for each step that a variable gets
+FEWEST_UNPUSHED = 60  # steps between two pushes, which then cost little beside them
+CRAWLING_KEPT_SHARE = 0.75  # beside its many steps, shrinking is cheap
 INSIDE = 0.98  # of the tolerance, so that rounding can't fail the certificate
 
 
@@ -43,15 +48,15 @@ def working_set(g: Array, beta: Array, lower: Array, upper: Array, kept: Array, 
     return Box(lower, upper).working_set(g, beta, kept, size)
 
 
-def _active(survey: Survey) -> Array | None:
+def _active(survey: Survey, share: float) -> Array | None:
     """The variables to shrink to, if they are few enough for that to pay."""
     size = len(survey.hold)
-    if size <= FEWEST_TO_SHRINK or survey.loose > KEPT_SHARE * size:
+    if size <= FEWEST_TO_SHRINK or survey.loose > share * size:
         return None
     most = min(int(survey.loose * (1 + SPARE)) + ALWAYS_SPARE, size - 1)
     firmest = min(np.partition(survey.hold, most)[most], REACH * survey.violation)
     active = (survey.hold <= firmest).nonzero()[0]
-    return active if len(active) <= KEPT_SHARE * size else None
+    return active if len(active) <= share * size else None
 
 
 class Shrinking:
@@ -59,7 +64,7 @@ class Shrinking:
 
     `dense` is the most variables for which the block is formed: of the whole problem, and of a
     shrunk one. `quadratic` says that a step of `improve` reads the whole block, not two rows.
-    `polish` follows steps that left the block unsolved.
+    `polish` follows steps that left the block unsolved. `momentum` suits convex problems.
     """
 
     def __init__(
@@ -70,13 +75,16 @@ class Shrinking:
         dense: tuple[int, int] | None = None,
         quadratic: bool = False,
         polish: Polish | None = None,
+        momentum: bool = False,
     ) -> None:
         self.problem, self.run = problem, run
         self.improve, self.quadratic, self.polish = improve, quadratic, polish
+        self.momentum = momentum
         self.dense = dense or (problem.size, problem.size)
         self.beta = run.gradient.beta.copy()
         self.steps = 0
         self._box = problem.box
+        self._row_count = int(problem.rows[-1]) + 1
         self._most_steps = np.inf
         if problem.form is Form.TOTALS and not self.beta.any():
             self.beta = self._box.filled(problem.totals, problem.linear)
@@ -121,7 +129,7 @@ class Shrinking:
         problem, rows = self.problem, self.problem.rows
         if problem.size <= 1.5 * self.dense[0] or problem.form is not Form.ZERO_SUM:
             return
-        counts, count = [], int(rows[-1]) + 1
+        counts, count = [], self._row_count
         while (count := count // 4) > HEAD_START:
             counts.append(count)
         tol = ROUGH * np.abs(problem.linear).mean()
@@ -137,6 +145,7 @@ class Shrinking:
         """Solve for the variables `index`, and yield now and then as a sign of life."""
         box, size = self._box.part(index), len(index)
         kept, room, before = index[:0], WORKING_SET[0], -1
+        momentum, visited = None, 0
         while before < self.steps < self._most_steps:
             before = self.steps
             beta = self.beta[index]
@@ -144,7 +153,9 @@ class Shrinking:
             survey = box.survey(g, beta)
             if not survey.violation >= tol:
                 return
-            if (active := _active(survey)) is not None:
+            if (
+                active := _active(survey, CRAWLING_KEPT_SHARE if self._is_crawling else KEPT_SHARE)
+            ) is not None:
                 part = gradient.part(active, gram)
                 goal = max(tol, REJOIN * survey.violation)
                 yield from self._level(index[active], part, part.gram, goal, self.dense[1])
@@ -165,13 +176,36 @@ class Shrinking:
                 room = (room + 3 * (self.steps - before)) // 128 * 64
                 room = min(max(room, WORKING_SET[0]), WORKING_SET[1])
                 kept = chosen[own_box.is_free(moved)][-2 * room // 3 :]
+                if self._is_crawling:
+                    momentum = momentum or Momentum(beta, g, box)
+                    if (visited := visited + room) >= size:  # one push for each sweep
+                        self._push(momentum, index, gradient, gram)
+                        visited = 0
             yield None
+
+    def _push(
+        self, momentum: Momentum, index: Array, gradient: Gradient, gram: KernelOperator
+    ) -> None:
+        """Carry on the move that the last working sets made."""
+        beta = self.beta[index]
+        g = gradient(beta, gram).copy()
+        variables, corrections = momentum.push(beta, g)
+        gradient.jump(beta - np.bincount(variables, corrections, len(beta)), g)
+        self.beta[index] = beta
 
     def _chunk(self, size: int) -> int:
         """Steps on a block between two surveys: enough to dwarf one, and few enough to stop."""
         if self.quadratic:
             return min(25 + 10_000 // size, int(CHUNK_WORK / size**2) + 2)
-        return min(max(size, 80_000 // size), int(CHUNK_WORK / size) + 2)
+        usual = max(size, 80_000 // size)
+        if self._is_crawling:
+            return min(max(usual, self.steps // 3), LONG_CHUNK * usual)
+        return min(usual, int(CHUNK_WORK / size) + 2)
+
+    @property
+    def _is_crawling(self) -> bool:
+        """An easy problem is solved in fewer steps than it has rows."""
+        return self.momentum and self.steps > self._row_count
 
     def _improve(
         self, index: Array, K: Square, g: Array, beta: Array, box: Box, tol: float, wanted: int
@@ -180,16 +214,31 @@ class Shrinking:
             box.centre(g, beta)
         began = self.steps
         goal = began + self.run.stride(began, wanted)
+        momentum = Momentum(beta, g, box) if self._is_crawling else None
         is_sliced = self.run.traced and not self.quadratic  # pair steps have no memory to disturb
         while True:
             steps = goal - self.steps
-            if is_sliced:
+            if momentum:
+                steps = min(steps, max(len(beta) // PUSHES, FEWEST_UNPUSHED))
+            elif is_sliced:
                 steps = min(steps, self.steps // 3 + 1)
             taken = self.improve(K, g, beta, box.lower, box.upper, tol, steps)
             self.steps += taken
             if self.steps == goal and self.polish:
                 self.polish(index, g, beta, box, tol, goal - began)
-            self.beta[index] = beta
             if taken < steps or self.steps == goal:
+                self.beta[index] = beta
                 return
-            yield None
+            if momentum:
+                g += _rows_times(K, *momentum.push(beta, g))
+            else:
+                self.beta[index] = beta
+                yield None
+
+
+def _rows_times(K: Square, rows: Array, weights: Array) -> Array:
+    """weights @ K[rows], for rows that pair steps have read."""
+    if isinstance(K, LazyRows):
+        slots = K.source[-1]
+        return combine_rows(K.store, slots[rows], weights, None)[: len(slots) - 1]
+    return combine_rows(K, rows, weights, None)
