@@ -1,6 +1,7 @@
 """Data, and checks that share no code with the product."""
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.datasets import make_classification
 
 from orangecontrib.swarmsvm import solvers
@@ -40,6 +41,7 @@ def table(X, y, classes=None, weights=None, names=None):
 def dual_value(model, K, y=None):
     """From the public attributes of our model or scikit-learn's; `y` is for regression."""
     support, coefficients = model.support_, model.dual_coef_
+    coefficients = coefficients.toarray() if issparse(coefficients) else coefficients
     if y is not None:
         beta = coefficients[0]
         quadratic = beta @ K[np.ix_(support, support)] @ beta

@@ -149,8 +149,6 @@ def test_the_paths_for_larger_problems(data, settings):
         (SVR if numeric else SVC)(**settings).fit(X, y),
         (svm.SVR if numeric else svm.SVC)(**shared).fit(X, y),
     )
-    if not isinstance(theirs.dual_coef_, np.ndarray):
-        theirs.dual_coef_ = theirs.dual_coef_.toarray()
     K = ours.kernel_(X)
     found, best = (dual_value(model, K, y if numeric else None) for model in (ours, theirs))
     assert ours.status_ == "optimal"

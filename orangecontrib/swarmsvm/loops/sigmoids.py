@@ -11,12 +11,12 @@ from .simd import compiled, summing
 
 @summing
 def _derivatives(
-    x: Array, targets: Array, weights: Array, slope: float, intercept: float
+    x: Array, fitted: Array, targets: Array, weights: Array
 ) -> tuple[float, float, float, float, float]:
     """The log loss's gradient in the slope and the intercept, and its Hessian's three entries."""
     by_slope = by_intercept = slope_slope = mixed = intercept_intercept = 0.0
     for k in range(len(x)):
-        p = 1 / (1 + exp(min(-slope * x[k] - intercept, 700.0)))
+        p = fitted[k]
         excess, curvature = weights[k] * (p - targets[k]), weights[k] * p * (1 - p)
         by_slope += excess * x[k]
         by_intercept += excess
@@ -51,7 +51,7 @@ def fit_each(
             squares += weights[k] * (decisions[k] - pivot) ** 2
         spread = math.sqrt(squares / (positives + negatives))
         spread = spread if spread > 1e-9 * max(abs(pivot), 1e-100) else 1.0
-        x, targets = np.empty(end - start), np.empty(end - start)
+        x, fitted, targets = np.empty(end - start), np.empty(end - start), np.empty(end - start)
         for k in range(start, end):  # Platt's targets allow for one error that wasn't seen
             x[k - start] = (decisions[k] - pivot) / spread
             targets[k - start] = (
@@ -61,8 +61,10 @@ def fit_each(
         slope, intercept = sigmoids[p, 0], sigmoids[p, 1]
         slope_step = intercept_step = descent = 0.0
         for _ in range(100):
+            for k in range(len(x)):  # not among the sums: `exp` is wrong if its steps are reordered
+                fitted[k] = 1 / (1 + exp(min(-slope * x[k] - intercept, 700.0)))
             g_slope, g_intercept, h_slope, mixed, h_intercept = _derivatives(
-                x, targets, weights[start:end], slope, intercept
+                x, fitted, targets, weights[start:end]
             )
             g_slope += precision[0] * (slope - sigmoids[p, 0])
             g_intercept += precision[1] * (intercept - sigmoids[p, 1])
