@@ -54,3 +54,10 @@ def test_the_legend_is_beside_a_plot_that_was_never_shown():
     for number in range(3):
         plot.line([0, 1], [0, number], number, f"Line {number}")
     assert plot.legend.geometry().left() >= plot.plotItem.vb.geometry().right()
+
+
+def test_a_report_has_room_for_the_names_on_an_unopened_tab(widget):
+    trainer = widget("Fast SVM", kernel="linear").send("Data", Table("iris"))
+    trainer.report()
+    needed = trainer.it.fontMetrics().horizontalAdvance("petal length")
+    assert trainer.it.bars.getAxis("left").width() >= 0.9 * needed

@@ -21,6 +21,7 @@ from ...base.threads import abandonable
 from ...estimators.warm_up import is_warm, warm_up
 from ...kernels import Kernel
 from .forms import Form, plain_label
+from .plots import Plot
 
 UPDATE_SECONDS = 0.15
 PREPARING = "Preparing… The first run after installing takes a few seconds."
@@ -220,6 +221,12 @@ class SwarmWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
         self.report_items(
             title, [(html.escape(key), html.escape(str(value))) for key, value in items.items()]
         )
+
+    def report_plot(self, name: str | None = None, plot: Any = None) -> None:
+        """Add a picture to the report, whole even if it is on a tab that was never opened."""
+        if isinstance(plot, Plot):
+            plot.settle()
+        super().report_plot(name, plot)
 
     def report_sentence(self, title: str = "Result") -> None:
         self.report_paragraph(title, html.escape(self.sentence.text()))

@@ -93,6 +93,12 @@ class Plot(PlotWidget):
         self.setAspectLocked(False)
         self.enableAutoRange()
 
+    def settle(self) -> None:
+        """Lay the plot out as if it had been shown: an axis learns its width only by painting."""
+        self.grab()
+        self.plotItem.layout.activate()
+        self.grab()
+
     def name_in_legend(self, item: Any, name: str) -> None:
         """List an item in the legend, unless it has no name."""
         if name:

@@ -219,11 +219,11 @@ class Trainer(LearnerWidget, openclass=True):
 
     def send_report(self) -> None:
         self.report_training([name for name in self.options() if name not in self._irrelevant()])
-        if self.class_weight == BY_CLASS and self._weights():
-            self.report_text("Class weights", {k: f"{w:g}" for k, w in self._weights().items()})
         if self.model is None:
             return
         self.report_text("", {"Training": self.ending.text()})
+        if self.class_weight == BY_CLASS and self._weights():
+            self.report_text("Class weights", {k: f"{w:g}" for k, w in self._weights().items()})
         self.held_out.report_to(self)
         if self.tabs.isTabVisible(self.tabs.indexOf(self.bars)):
             self.report_plot("Coefficients", self.bars)
