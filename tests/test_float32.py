@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 
 from orangecontrib.swarmsvm import SVC, kernels, solvers
 from orangecontrib.swarmsvm.base import monitor
+from orangecontrib.swarmsvm.gram import computed
 from orangecontrib.swarmsvm.gram.computed import gram_of
 from orangecontrib.swarmsvm.solvers.gradient import Gradient
 
@@ -94,3 +95,11 @@ def test_watching_changes_nothing(rows, budget):
         np.testing.assert_array_equal(
             SVC(C=30, max_iter=budget).fit(X, y).dual_coef_, plain.dual_coef_
         )
+
+
+def test_a_huge_matrix_is_built_in_strips_that_can_be_stopped(monkeypatch):
+    monkeypatch.setattr(computed, "STORED_ROWS", 100)
+    (gram, K), asked = both(blobs(300)[0], 0.5), []
+    with monitor.watching(monitor.Monitor(should_stop=lambda: asked.append(1))):
+        np.testing.assert_allclose(gram.dense(), K, atol=1e-14)
+    assert len(asked) >= 300 / computed.STRIP_ROWS

@@ -1,7 +1,7 @@
 """Fitting more rows than an exact fit takes by default.
 
 A low-rank kernel on all the rows suits a smooth boundary, and an exact kernel on a sample suits a
-hard one. Both are fitted, and held-out rows choose. The sample is as large as the largest exact
+hard one. Both are tried, and held-out rows choose. The sample is as large as the largest exact
 fit, so more rows never give a worse model.
 """
 
@@ -21,11 +21,14 @@ from .recipe import Recipe
 from .training_set import TrainingSet
 
 AUTOMATIC_RANK = 256
+# A low rank has few numbers to learn, so a smaller sample shows what it can do. It gets all the
+# rows, which takes gigabytes, only if its loss there is under this many times the exact fit's.
+TRIAL_SHRINKAGE, PROMISING = 5, 1.02
 CHECK_FOLDS = 20  # one of them is held out
 
 
-def _sampled_shares(data: TrainingSet, available: Array) -> Array:
-    """What to multiply the weights by, for a sample in which no subproblem is past the limit.
+def _sampled_shares(data: TrainingSet, available: Array, most: int) -> Array:
+    """What to multiply the weights by, for a sample in which no subproblem has over `most` rows.
 
     Small strata stay whole. The rest are cut to one size, and weighted up to their share.
     """
@@ -34,9 +37,9 @@ def _sampled_shares(data: TrainingSet, available: Array) -> Array:
     while True:
         rows = np.concatenate([own[:size] for own in members])
         largest, _ = data.task.largest_subproblem(data.y[rows])
-        if largest <= limits.EXACT_ROWS:
+        if largest <= most:
             break
-        size = size * limits.EXACT_ROWS // largest
+        size = size * most // largest
     shares = np.zeros(len(data))
     for own in members:
         shares[own[:size]] = available[own[:size]] * max(len(own) / size, 1)
@@ -77,12 +80,18 @@ def checked_approximation(
         assert fit.held_out is not None
         return fit.held_out.decisions
 
-    with monitor.stage(0, 0.7):
-        fits = [candidate(_sampled_shares(data, available), 0)]
-    with monitor.stage(0.7, 1), suppress(limits.TooLarge):
-        fits.append(candidate(available, AUTOMATIC_RANK))
-    importance = recipe.importance(held)
-    best = min(fits, key=lambda fit: data.task.losses(decisions(fit), held.y) @ importance)
+    def loss(fit: Fit) -> float:
+        return float(data.task.losses(decisions(fit), held.y) @ recipe.importance(held))
+
+    with monitor.stage(0, 0.8):
+        best = candidate(_sampled_shares(data, available, limits.EXACT_ROWS), 0)
+    with suppress(limits.TooLarge):
+        trial_shares = _sampled_shares(data, available, limits.EXACT_ROWS // TRIAL_SHRINKAGE)
+        with monitor.stage(0.8, 0.85):
+            is_promising = loss(candidate(trial_shares, AUTOMATIC_RANK)) < PROMISING * loss(best)
+        if is_promising:
+            with monitor.stage(0.85, 1):
+                best = min(best, candidate(available, AUTOMATIC_RANK), key=loss)
 
     predictor = best.predictor
     if recipe.probability:

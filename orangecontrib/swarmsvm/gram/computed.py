@@ -6,11 +6,13 @@ import numpy as np
 
 from ..base import codes, limits
 from ..base.arrays import Array
+from ..base.monitor import checkpoint
 from ..kernels.evaluator import NO_TABLE, Program, Rows
 from .float32 import Float32Source
 from .matrix import COSTLY, STORED_ROWS, FeatureMatrix, Gram, KernelOperator
 from .row_cache import CachedGram, RowCache
 
+STRIP_ROWS = 128  # of a huge matrix, computed at a time
 SMALL = 2000  # rows of a costly matrix that is always stored whole
 # With this many features most rows become support vectors, and symmetry halves the whole matrix.
 VERY_COSTLY = 200
@@ -35,9 +37,22 @@ class KernelGram(Gram):
         self._float32 = float32
 
     def block(self, rows: Array, columns: Array) -> Array:
+        if rows is columns and len(rows) > STORED_ROWS:
+            return self._by_strips(rows)
         left = self.index[rows]
         right = left if columns is rows else self.index[columns]
         return self.program.block(self.rows, left, self.rows, right)
+
+    def _by_strips(self, index: Array) -> Array:
+        """The evaluator's first columns would touch every page of gigabytes, and delay a stop."""
+        out = np.empty((len(index), len(index)))
+        for top in range(0, len(index), STRIP_ROWS):
+            checkpoint()
+            bottom = top + STRIP_ROWS
+            strip = self.block(index[top:bottom], index[:bottom])
+            out[top:bottom, :bottom] = strip
+            out[:top, top:bottom] = strip[:, :top].T
+        return out
 
     def product(self, columns: Array, weights: Array) -> Array:
         return self.product_at(np.arange(self.size), columns, weights)

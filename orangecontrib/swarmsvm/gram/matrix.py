@@ -11,6 +11,7 @@ from ..base.arrays import Array, Matrix, plain
 from ..base.threads import in_ranges
 
 COSTLY = 130  # multiply-adds an entry, from which storing it beats computing it again
+COPY_WORK = 100  # an entry gathered into fresh memory takes as long as this many multiply-adds
 STORED_ROWS = 8192  # the most rows of such a matrix that are stored whole
 
 
@@ -155,7 +156,11 @@ class StoredGram(Gram):
     def block(self, rows: Array, columns: Array) -> Array:
         out = np.empty((len(rows), len(columns)))
         rows, columns = self._places(rows), self._places(columns)
-        loops.rows.gather(self._matrix, rows, columns, out, np.arange(len(rows)))
+
+        def gather(start: int, stop: int) -> None:
+            loops.rows.gather(self._matrix, rows[start:stop], columns, out, np.arange(start, stop))
+
+        in_ranges(gather, len(rows), COPY_WORK * out.size, 1)
         return out
 
     def product(self, columns: Array, weights: Array) -> Array:

@@ -12,6 +12,7 @@ from ..base.storage import stored
 from ..estimators import OneClassSVM
 from ..estimators.options import NU, OPTIONS
 from .base import Trained
+from .conversion import with_same_features
 from .model import SVMModel
 from .prepared import Prepared
 from .svm import KernelLearner
@@ -90,7 +91,7 @@ class OneClassLearner(KernelLearner):
     def prepare(self, data: Table) -> Prepared:
         scaling = OPTIONS["scaling"].check("scaling", self.params["scaling"])
         processed = self.preprocess(data) if len(data) else data
-        features = processed.transform(Domain(processed.domain.attributes))
+        features = with_same_features(processed, Domain(processed.domain.attributes))
         return Prepared.of(data, features, self.params["kernel"], scaling)
 
     def _estimator(self, prepared: Prepared) -> OneClassSVM:
