@@ -1,16 +1,22 @@
 """The Auto-SVM widget: its card, its decisions, and what a saved workflow brings back."""
 
 import ast
+import pickle
 
 import canvas
 import numpy as np
 import pytest
+from helpers import blobs, table
 from make_tutorials import FOLDER
-from Orange.data import Table
+from Orange.data import Table, TimeVariable
+from Orange.distance import Manhattan
 from Orange.evaluation import AUC
+from Orange.preprocess import Discretize, PreprocessorList
+from test_hard_tables_in_widgets import awkward_tables
 
-from orangecontrib.swarmsvm.learners import AutoSVMLearner, SVMLearner
+from orangecontrib.swarmsvm.learners import AutoSVMLearner, SVMLearner, matrix_kernel
 from orangecontrib.swarmsvm.presenters.practice import churn_table, prices_table, visits_table
+from orangecontrib.swarmsvm.presenters.reviews import reviews_table
 from orangecontrib.swarmsvm.search.search import Search
 
 HEART = Table("heart_disease")
@@ -63,8 +69,8 @@ def test_new_data_gets_intervals_as_columns(widget):
     assert auto.output("Model") is model
     np.testing.assert_allclose(found.get_column("Predicted Price"), model(new))
     narrow = auto.edit("coverage", 50).output("Predictions")
-    for table, share in ((found, 90), (narrow, 50)):
-        low, high = (table.get_column(f"{end} ({share}%)") for end in ("Low", "High"))
+    for priced, share in ((found, 90), (narrow, 50)):
+        low, high = (priced.get_column(f"{end} ({share}%)") for end in ("Low", "High"))
         assert np.mean((low <= new.Y) & (new.Y <= high)) == pytest.approx(share / 100, abs=0.07)
     assert "New Data can't be predicted" in auto.send("New Data", HEART).error
     assert auto.output("Predictions") is None and auto.output("Model") is not None
@@ -157,3 +163,46 @@ def test_the_tutorial_on_prices():
         low, high = (priced.get_column(f"{end} (90%)") for end in ("Low", "High"))
         assert 0.82 <= np.mean((low <= priced.Y) & (priced.Y <= high)) <= 0.97
         assert np.corrcoef(high - low, priced.Y)[0, 1] > 0.5
+
+
+def tables_for_the_card():
+    X, y = blobs(40)
+    visits = visits_table(240)
+    days = np.where(np.arange(240) % 17, 1.7e9 + 86_400 * np.arange(240), np.nan)
+    marked = table(X, y, ["<b>a</b>", "=1+1"], names=["<i>x</i>", "名", "a&b", "x"])
+    return awkward_tables() | {
+        "two rows": table(X[:2], [0, 1]),
+        "three numbers": table(X[:3], X[:3, 0]),
+        "a constant target": table(X, np.full(40, 7.0)),
+        "a wild target": table(X, np.r_[9999, X[1:, 0]]),
+        "one column": table(np.arange(60.0)[:, None], np.arange(60.0) ** 2),
+        "a tally": Table("titanic"),
+        "text": reviews_table(150),
+        "dated visits": visits.add_column(TimeVariable("Seen"), days, to_metas=True),
+        "markup": marked,
+    }
+
+
+@pytest.mark.parametrize("kind", tables_for_the_card())
+def test_every_table_gets_a_whole_card(widget, kind):
+    data = tables_for_the_card()[kind]
+    auto = widget("Auto-SVM", effort="quick", evaluations=6, decide="share")
+    auto.send("Data", data).send("New Data", data)
+    assert not auto.error and len(auto.output("Predictions")) == len(data)
+    card = pickle.loads(pickle.dumps(auto.output("Model"))).card
+    assert card.interval[0] <= card.score <= card.interval[1] and "nan" not in str(card)
+    assert np.isfinite(list(card.importances.values())).all()
+    for name in card.effects:
+        auto.it.pages["Features"].chooser.setCurrentText(name)
+        auto.it.pages["Features"].chooser.activated.emit(0)
+    assert "<b>a" not in auto.report() and "<i>" not in auto.report()
+
+
+def test_a_matrix_and_a_preprocessor_get_a_card_too(widget):
+    iris = Table("iris")
+    kernel, rows = matrix_kernel(Manhattan(iris))
+    auto = widget("Auto-SVM", evaluations=8).send("Kernel", kernel).send("Data", rows)
+    card = auto.output("Model").card
+    assert card.score > 0.9 and not card.notes and not card.importances and auto.report()
+    auto.send("Kernel", None).send("Preprocessor", PreprocessorList([Discretize()]))
+    assert auto.send("Data", iris).output("Model").card.score > 0.85

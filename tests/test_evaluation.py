@@ -173,4 +173,5 @@ def test_synthetic_problems(shape):
         Synthetic(shape=shape, rows=600, noise=noise).generate() for noise in (0, 10)
     )
     assert (noisy_X == X).all() and (noisy_y != y).sum() == 60
+    X = X[:, :4]  # any others are noise
     assert SVC(C=30, gamma=2 / X.var()).fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.75

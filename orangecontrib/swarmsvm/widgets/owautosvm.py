@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from AnyQt.QtCore import QTimer
-from AnyQt.QtWidgets import QComboBox, QPushButton, QTabWidget
+from AnyQt.QtWidgets import QPushButton, QTabWidget
 from Orange.base import Learner
 from Orange.data import Table
 from Orange.data.table import DomainTransformationError
@@ -15,9 +15,7 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input, Msg, Output
 
 from ..base.jobs import cluster
-from ..base.settings import Spec
 from ..base.wording import counted
-from ..card.decisions import MISS_COST
 from ..checks import AUTO
 from ..estimators.options import OPTIONS
 from ..estimators.scores import CLASS_SCORES, NUMBER_SCORES, default_class_score
@@ -33,6 +31,7 @@ from .common.icons import icon
 from .common.learner import LearnerWidget
 from .common.structure import LABELS, StructureForm, choice_text
 from .views import card as card_views
+from .views.decisions import DECISIONS, ClassChooser, irrelevant_decisions, wishes_of
 from .views.search import SearchPage
 
 SEARCH = {
@@ -40,18 +39,6 @@ SEARCH = {
     "select_features": replace(SEARCH_OPTIONS["select_features"], advanced=True),
     "time_limit": OPTIONS["time_limit"],
     **{name: OPTIONS[name] for name in ("scaling", "rank", "random_state")},
-}
-# These change what is made of a finished search, so they need no new one.
-DECISIONS = {
-    "decide": Spec(
-        "usual",
-        "Decide by",
-        "The probabilities stay as they are; this says how high one must be to flag a row.",
-        choices={"usual": "Best score", "costs": "Cost of a miss", "share": "Share to follow up"},
-    ),
-    "miss_cost": MISS_COST,
-    "follow_up": Spec(5.0, "Rows to flag (%)", "The share that you can follow up.", 0.001, 99.9),
-    "coverage": Spec(90, "Interval (%)", "How many rows' intervals hold the truth.", 1, 99, True),
 }
 
 
@@ -145,11 +132,9 @@ class OWAutoSVM(LearnerWidget):
         gui.vBox(self.controlArea, "Testing").layout().addWidget(self.structure)
 
         box = gui.vBox(self.controlArea, "Decisions")
-        self.class_box = QComboBox(toolTip="The class that you are looking for.")
-        self.class_box.setAccessibleName("Class to find")
-        self.class_box.setSizeAdjustPolicy(QComboBox.AdjustToMinimumContentsLengthWithIcon)
-        self.class_box.activated.connect(self._choose_class)
-        box.layout().addWidget(self.class_box)
+        self.class_chooser = ClassChooser()
+        self.class_chooser.chosen.connect(self._choose_class)
+        box.layout().addWidget(self.class_chooser)
         self.view_form = self.add_form(box, DECISIONS, self._decide_again)
 
         self.continue_button = QPushButton("Continue", autoDefault=False, enabled=False)
@@ -185,9 +170,7 @@ class OWAutoSVM(LearnerWidget):
     def _irrelevant(self) -> set[str]:
         overridden = {"inner": self.trainer, "space": self.given_kernel}
         hidden = {name for name, given in overridden.items() if given is not None}
-        own = {"costs": "miss_cost", "share": "follow_up"}.get(self.decide)
-        shown = {"coverage"} if self._classes == () else {"decide", own}
-        return hidden | (DECISIONS.keys() - shown)
+        return hidden | irrelevant_decisions(self.decide, self._classes == ())
 
     def update_controls(self) -> None:
         classes = self._classes
@@ -201,18 +184,15 @@ class OWAutoSVM(LearnerWidget):
         self.structure.offer(
             [] if self.data is None else [self.data.domain], self.groups, self.time
         )
-        self.class_box.clear()
-        self.class_box.addItems(["Find the rarest class", *(f"Find “{c}”" for c in classes or ())])
-        self.class_box.setCurrentIndex([None, *(classes or ())].index(self._wanted()))
-        self.class_box.setVisible(bool(classes))
+        self.class_chooser.offer(classes or (), self._wanted())
         self.tabs.setTabVisible(self.tabs.indexOf(self.pages["Decisions"]), classes != ())
 
     def _choose_column(self, name: str, choice: str | None) -> None:
         setattr(self, name, choice)
         self.option_changed()
 
-    def _choose_class(self, place: int) -> None:
-        self.target_class = [None, *(self._classes or ())][place]
+    def _choose_class(self, name: str | None) -> None:
+        self.target_class = name
         self._decide_again()
 
     def _wanted(self) -> str | None:
@@ -221,11 +201,8 @@ class OWAutoSVM(LearnerWidget):
     def _wishes(self) -> dict[str, Any]:
         if self._classes == ():
             return {}
-        return {
-            "costs": self.miss_cost if self.decide == "costs" else None,
-            "follow_up": self.follow_up / 100 if self.decide == "share" else None,
-            "target_class": self.target_class if self._classes is None else self._wanted(),
-        }
+        wanted = self.target_class if self._classes is None else self._wanted()
+        return wishes_of(self.values(DECISIONS), wanted)
 
     def create_learner(self) -> AutoSVMLearner:
         values = self.values([*SEARCH, *LABELS]) | self._wishes()

@@ -99,7 +99,7 @@ class OWSVMDatasets(SwarmWidget):
         first, second = np.sort(np.argsort(-telling)[:2])
         self.plot.begin(f"x{first + 1}", f"x{second + 1}")
         for number, name in enumerate(result.domain.class_var.values):
-            self.plot.dots(X[y == number, first], X[y == number, second], number, name, size=6)
+            self.plot.dots(X[y == number, first], X[y == number, second], number, name, size=9)
         self.preview.setCurrentWidget(self.plot)
 
     def clear_result(self) -> None:

@@ -44,12 +44,13 @@ def draw_comparison(plot: Plot, card: Card) -> None:
     ends = np.maximum([high, *values[1:]], 0)
     for place, (end, value) in enumerate(zip(ends, figures.values(), strict=True)):
         plot.text(f" {card.text(value)}", end, place, (0, 0.5))
-    plot.setXRange(min(0, low, values.min()), 1.3 * (ends.max() or 1), padding=0)
+    room = 1.1 + 0.06 * max(len(card.text(value)) for value in figures.values())  # for the labels
+    plot.setXRange(min(0, low, values.min()), room * (ends.max() or 1), padding=0)
 
 
 def draw_importances(plot: Plot, card: Card) -> None:
     """The columns that the model leans on most."""
-    leading = list(card.importance_shares.items())[:MOST_BARS]
+    leading = [item for item in card.importance_shares.items() if item[1] > 0][:MOST_BARS]
     plot.begin("Importance (% of the total)", "")
     plot.bars([name for name, _ in leading], [100 * share for _, share in leading], OWN)
     plot.setXRange(0, max([1, *(105 * share for _, share in leading)]), padding=0)
