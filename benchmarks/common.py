@@ -2,6 +2,7 @@
 
 import argparse
 import ctypes
+import json
 import platform
 import threading
 import time
@@ -72,6 +73,22 @@ def timed(
         result = function()
         times.append(clock() - began)
     return min(times), result
+
+
+class Kept:
+    """The processor seconds of peers that have one thread. A `path` keeps them for the next run."""
+
+    def __init__(self, path: str) -> None:
+        self._path = Path(path) if path else None
+        is_there = self._path and self._path.exists()
+        self._known = json.loads(self._path.read_text()) if is_there else {}
+
+    def seconds(self, name: str, function: Callable[[], Any]) -> float:
+        if name not in self._known:
+            self._known[name] = timed(function, 0.2, time.process_time, rest=0, longest=0.2)[0]
+            if self._path:
+                self._path.write_text(json.dumps(self._known))
+        return self._known[name]
 
 
 def peak_megabytes(function: Callable[[], Any]) -> float:

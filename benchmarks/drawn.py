@@ -4,18 +4,15 @@ Fixed cases invite tuning to them. So fix the worst case of one seed, and quote 
 """
 
 import argparse
-import json
-import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from common import geometric_mean, heading, row, timed
+from common import Kept, geometric_mean, heading, row, timed
 from sklearn import datasets, svm
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import laplacian_kernel
@@ -31,6 +28,7 @@ KERNELS = {"rbf": 0.6, "linear": 0.13, "poly": 0.13, "laplacian": 0.07, "learnt"
 INTERFACES = {"estimator": 0.7, "probabilities": 0.15, "learner": 0.15}
 ROWS = 200, 20_000
 MATRIX_ROWS = 5000  # the most where the peer needs the whole matrix
+REST = 0.05  # seconds for the last contender's threads to stop spinning
 PEER_WORK = 2e9  # a peer is stopped after this many iterations times rows, which flatters it
 
 
@@ -185,41 +183,34 @@ class Case:
         return lambda: model.fit(matrix(X) if needs_matrix else X, y, weights)
 
 
-def processor_seconds(function: Callable[[], Any]) -> float:
-    """For a peer that has one thread, and so can be timed on a busy machine."""
-    return timed(function, 0.2, time.process_time, rest=0, longest=0.2)[0]
-
-
 def main() -> None:
     import sklearnex.svm as intelex
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, required=True)
     parser.add_argument("--cases", type=int, default=200)
-    parser.add_argument("--kept", type=Path, help="a file in which to keep scikit-learn's times")
+    parser.add_argument("--kept", default="", help="a file in which to keep scikit-learn's times")
     given = parser.parse_args()
-    kept = json.loads(given.kept.read_text()) if given.kept and given.kept.exists() else {}
+    kept = Kept(given.kept)
     warnings.simplefilter("ignore")
     warm_up_everything()
 
     heading("Cases", ["Number", "Case", "Our s", "× scikit-learn", "× intelex"])
-    ratios: dict[str, list[float]] = {"scikit-learn": [], "intelex": []}
+    ratios: dict[str, list[float]] = {"scikit-learn's SVMs": [], "intelex": [], "KernelRidge": []}
     for number in range(given.cases):
         case = Case.draw(given.seed, number)
-        own = timed(case.ours(), 0.2)[0]
-        if repr(case) not in kept:
-            kept[repr(case)] = processor_seconds(case.peer(svm))
-            if given.kept:
-                given.kept.write_text(json.dumps(kept))
-        ratios["scikit-learn"].append(kept[repr(case)] / own)
+        own = timed(case.ours(), 0.1, rest=REST, longest=1)[0]
+        found = [kept.seconds(repr(case), case.peer(svm)) / own]
+        ratios["KernelRidge" if case.formulation == "squared" else "scikit-learn's SVMs"] += found
         if accelerated := case.peer(intelex):
-            ratios["intelex"].append(timed(accelerated, 0.2, longest=0.2)[0] / own)
-        own_ratios = ratios["scikit-learn"][-1], ratios["intelex"][-1] if accelerated else ""
-        row(number, case, own, *own_ratios)
+            found.append(timed(accelerated, 0.1, rest=0, longest=0.2)[0] / own)
+            ratios["intelex"].append(found[1])
+        row(number, case, own, *found)
 
     heading("Summary", ["Peer", "Cases", "Times as fast", "Lowest", "Cases lost"])
     for peer, found in ratios.items():
-        row(peer, len(found), geometric_mean(found), min(found), sum(r < 1 for r in found))
+        if found:
+            row(peer, len(found), geometric_mean(found), min(found), sum(r < 1 for r in found))
 
 
 if __name__ == "__main__":

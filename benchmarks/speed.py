@@ -342,6 +342,31 @@ def swarm(folder: Path) -> None:
     )
 
 
+def alone(folder: Path) -> None:
+    """Our side of the tables above, to compare one release with another in a minute."""
+    from Orange.data import Table
+
+    from orangecontrib.swarmsvm.learners import SVMLearner
+
+    heading("Our times alone", ["Work", "Case", "Fit s", "Predict s", "Dual value"])
+    linear_cases = [
+        ("100,000 × 20", *generated(100_000, 20), {"kernel": "linear"}),
+        ("1,000,000 × 10", *generated(1_000_000, 10), {"kernel": "linear"}),
+        ("100,000 × 20,000, sparse", *words(100_000), {"kernel": "linear"}),
+    ]
+    published = {"gamma": 0.1, "solver": ours.solvers.named("sppo", published=True)}
+    tables = {"RBF": list(rbf_cases(folder)), **other_cases(folder), "Linear": linear_cases}
+    tables["Swarm"] = [(n, *load(folder, n, "range"), published) for n in ("sonar", "diabetes")]
+    for work, cases in tables.items():
+        for name, X, y, settings in cases:
+            seconds, model = timed(partial(fit, ours, X, y, settings), 0.3, rest=0, longest=1)
+            predict = partial(model.predict, X[np.arange(5000) % len(y)])
+            row(work, name, seconds, timed(predict, 0.05, rest=0)[0], f"{model.outcome_.dual:.8g}")
+    for rows, features in ((1000, 10), (2500, 30), (6000, 15), (12_000, 8)):
+        table = Table.from_numpy(None, *generated(rows, features))
+        row("Learner", f"{rows:,} × {features}", timed(partial(SVMLearner(), table), rest=0)[0])
+
+
 FIRST_FIT = """
 import time, numpy, Orange
 from orangecontrib.swarmsvm.learners import SVMLearner
@@ -367,7 +392,10 @@ def start_up(_: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (rbf, others, learner, linear, large, swarm, start_up)}
+    parts = {
+        part.__name__: part
+        for part in (rbf, others, learner, linear, large, swarm, alone, start_up)
+    }
     given = arguments(__doc__, parts)
     warnings.simplefilter("ignore")
     warm_up_everything()

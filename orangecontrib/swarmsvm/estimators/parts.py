@@ -60,8 +60,7 @@ class Solved(NamedTuple):
     traces: list[Array]
     part: Callable[[int], SubproblemFit]  # from a place in `models.numbers`
     thresholds: dict[int, Threshold]  # of the subproblems that have one
-    # Only a subproblem that was solved alone has these.
-    weights: Array | None = None
+    weights: Array | None = None  # only a subproblem that was solved alone can have them
     nu_raised: bool = False
 
     @classmethod

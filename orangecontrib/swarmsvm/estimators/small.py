@@ -8,9 +8,11 @@ import numpy as np
 from ..base import monitor
 from ..base.arrays import Array
 from ..gram.matrix import Gram, StoredGram
-from ..solvers import Decomposition, DualProblem, Form
+from ..solvers import Decomposition, DualProblem, Form, classification
 from ..solvers.batch import BATCH_VARIABLES, Batch, BatchSolution, Points, solve_batch
+from ..solvers.margin import batch_margins
 from .folds import Fold
+from .formulations import NuClassification
 from .parts import HeldDecisions, Models, Solved
 from .recipe import Recipe
 from .subproblem import FOLD_TOLERANCE, Point, SubproblemFit, levelled, require_model
@@ -27,7 +29,10 @@ WORST_ROUNDING = 1e-11
 def small_bundles(data: TrainingSet, recipe: Recipe, stiffness: float) -> list[Bundle]:
     """The subproblems to solve in batches, if their kernel is exact and needs no repair."""
     is_usual = type(recipe.solver) is Decomposition and recipe.solver.iterations is None
-    if not is_usual or data.task.form is not Form.ZERO_SUM or monitor.current().replay:
+    has_nu_pairs = isinstance(data.task, NuClassification) and data.task.classes > 2
+    if not is_usual or monitor.current().replay:
+        return []
+    if data.task.form is not Form.ZERO_SUM and not has_nu_pairs:
         return []
     if WORST_ROUNDING * stiffness > data.task.tolerance(recipe.tol, data.y):
         return []
@@ -132,6 +137,8 @@ def fit_bundle(
     # The subproblems share no variable, so the task builds them all as one dual.
     view = StoredGram(matrix, gram.magnitude, bundle.places)
     problem = task.dual(view, bundle.targets, costs[rows], True)
+    if problem.has_free_margin:  # each pair has totals of its own, which are set below
+        problem = classification(view, bundle.targets > 0, costs[rows])
     sizes = bundle.sizes * (problem.size // len(rows))
     places = bundle.places if problem.size == len(rows) else bundle.places[problem.rows]
     bounds = problem.linear, problem.lower, problem.upper
@@ -139,8 +146,13 @@ def fit_bundle(
 
     draws_curves = monitor.current().trace and task.subproblem_count <= MOST_CURVES
     tol = task.tolerance(recipe.tol, bundle.targets)
+    start, alpha_unit, nu_raised = None, np.ones(1), False
+    if isinstance(task, NuClassification):
+        with monitor.quietly():
+            batch, start, margins, nu_raised = batch_margins(batch, task.nu, tol, recipe.deadline)
+        alpha_unit = margins.repeat(sizes)
     with monitor.quietly(trace=draws_curves):
-        found = solve_batch(batch, tol, recipe.deadline, draws_curves)
+        found = solve_batch(batch, tol, recipe.deadline, draws_curves, start)
     solution = found.solution()
     require_model(solution, recipe)
 
@@ -152,7 +164,11 @@ def fit_bundle(
             thresholds = _thresholds(refits, batch, figures.bias, bundle, data.evidence[rows])
         held = _held_decisions(refits, bundle)
     beta = problem.by_row(found.points.beta)
-    models = Models(bundle.numbers, bundle.sizes, figures.bias, rows, np.abs(beta), beta)
+    models = Models(
+        bundle.numbers, bundle.sizes, figures.bias, rows, alpha_unit * np.abs(beta), beta
+    )
     part = partial(_part, models, bundle.targets, found)
     iterations = figures.iterations.astype(np.int64)
-    return Solved(models, held, solution, iterations, found.traces, part, thresholds)
+    return Solved(
+        models, held, solution, iterations, found.traces, part, thresholds, None, nu_raised
+    )

@@ -35,13 +35,16 @@ def _gather(K: Array, places: Array, block: Array) -> None:
 @compiled
 def solve_each(
     K: Array, ends: Array, places: Array, linear: Array, lower: Array, upper: Array, tol: float,
-    steps: Array, beta: Array, gradient: Array, figures: Array, first: int, last: int,
+    groups: int, steps: Array, beta: Array, gradient: Array, figures: Array, first: int, last: int,
 ) -> None:  # fmt: skip
     """Take pair steps on the problems `first` to `last`, each with Σβ = 0, from `beta`.
 
     Problem p has the variables up to ends[p], on the rows `places` of K, and gets steps[p] steps.
     Its column of `figures` is set to the steps taken, the dual value, the violation, the gap, the
     bias, Σβ and Σ|β|.
+
+    With two `groups`, whose totals `beta` must meet, a problem's positive variables come first. It
+    then gets only its steps, its violation and, in place of the bias, its margin.
     """
     memory = np.empty(0)
     for p in range(first, last):
@@ -61,14 +64,27 @@ def solve_each(
             block = memory[line_start(memory) :][: size * width].reshape(size, width)
             _gather(K, own, block)
         if is_warm:
-            rebalance(x, low, high, 0.0)
+            if groups == 1:
+                rebalance(x, low, high, 0.0)
             for i in range(size):
                 row, weight = block[i], x[i]
                 for k in range(size if weight else 0):
                     g[k] += weight * row[k]
-        if size:
-            figures[0, p] = smo(block, None, g, x, low, high, tol, steps[p], True, 1)
-            objective, violation, bias, total, mass, _ = measure(g, x, q, low, high)
+        if not size:
+            continue
+        figures[0, p] = smo(block, None, g, x, low, high, tol, steps[p], True, groups)
+        split = size
+        while groups == 2 and high[split - 1] <= 0:
+            split -= 1
+        first_group = measure(g[:split], x[:split], q[:split], low[:split], high[:split])
+        objective, violation, bias, total, mass, _ = first_group
+        if groups == 2:
+            second_group = measure(g[split:], x[split:], q[split:], low[split:], high[split:])
+            figures[2, p], figures[4, p] = (
+                max(violation, second_group[1]),
+                (second_group[2] - bias) / 2,
+            )
+        else:
             figures[1, p], figures[2, p] = -objective, violation
             figures[3, p], figures[4, p] = duality_gap(g, x, low, high, bias), bias
             figures[5, p], figures[6, p] = total, mass

@@ -33,7 +33,7 @@ def held_out(
                 beta[k] *= min(rising, falling) / (rising if beta[k] > 0 else falling)
         steps[p] = effort * len(own) + 500
         solve_each(
-            K, ends, rows, linear, lower, upper, tol, steps, beta, gradient, figures, p, p + 1
+            K, ends, rows, linear, lower, upper, tol, 1, steps, beta, gradient, figures, p, p + 1
         )
         weights = np.zeros(trained)
         for k in own:

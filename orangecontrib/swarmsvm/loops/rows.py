@@ -1,4 +1,9 @@
-"""Reading a stored kernel matrix through index arrays, without copying it first."""
+"""Reading a stored kernel matrix through index arrays, without copying it first.
+
+An unsigned index spares numba's test for a negative one.
+"""
+
+import numpy as np
 
 from ..base.arrays import Array
 from .simd import compiled, summing
@@ -9,7 +14,7 @@ def gather(matrix: Array, rows: Array, columns: Array, out: Array, out_rows: Arr
     for i in range(len(rows)):
         source, target = matrix[rows[i]], out[out_rows[i]]
         for j in range(len(columns)):
-            target[j] = source[columns[j]]
+            target[j] = source[np.uint64(columns[j])]
 
 
 @compiled
@@ -28,7 +33,7 @@ def gather_rows(matrix: Array, rows: Array, weights: Array, columns: Array, out:
     for i in range(len(rows)):
         source, weight = matrix[rows[i]], weights[i]
         for j in range(len(columns)):
-            out[j] += weight * source[columns[j]]
+            out[j] += weight * source[np.uint64(columns[j])]
 
 
 @summing

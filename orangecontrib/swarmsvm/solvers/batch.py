@@ -72,20 +72,28 @@ class Batch(NamedTuple):
         """One problem's variables."""
         return slice(self.ends[number] - self.sizes[number], self.ends[number])
 
+    def problem(self, number: int) -> DualProblem:
+        """One problem on its own, for the driver."""
+        span = self.span(number)
+        gram = StoredGram(self.matrix, self.magnitude, self.places[span]).held()
+        return DualProblem(gram, self.linear[span], self.lower[span], self.upper[span])
+
     @property
     def budgets(self) -> Array:
         """The pair steps that each problem gets."""
         return int(PAIR_WORK) // (self.sizes + STEP_OVERHEAD)
 
-    def advance(self, tol: float, steps: Array, start: Array | None = None) -> Points:
-        """Take pair steps on every problem. `start` need only be within the bounds."""
-        beta = np.zeros(len(self.places)) if start is None else start
+    def advance(
+        self, tol: float, steps: Array, start: Array | None = None, groups: int = 1
+    ) -> Points:
+        """Take pair steps on every problem. With one group, `start` need only be in the box."""
+        beta = np.zeros(len(self.places)) if start is None else start.copy()
         gradient, figures = np.empty(len(beta)), np.zeros((len(Figures._fields), len(self.ends)))
         problems = self.matrix, self.ends, self.places, self.linear, self.lower, self.upper
 
         def run(first: int, last: int) -> None:
             loops.batch.solve_each(
-                *problems, INSIDE * tol, steps, beta, gradient, figures, first, last
+                *problems, INSIDE * tol, groups, steps, beta, gradient, figures, first, last
             )
 
         in_ranges(run, len(self.ends), ENTRY_WORK * len(beta) ** 2 / len(self.ends), 1)
@@ -94,9 +102,8 @@ class Batch(NamedTuple):
     def finish(self, number: int, points: Points, tol: float, deadline: float) -> Solution:
         """Solve one problem from its place in `points`, and update that place."""
         span, figures = self.span(number), points.figures
-        gram = StoredGram(self.matrix, self.magnitude, self.places[span]).held()
-        problem = DualProblem(gram, self.linear[span], self.lower[span], self.upper[span])
-        start = Gradient(gram, points.beta[span], points.gradient[span].copy())
+        problem = self.problem(number)
+        start = Gradient(problem.gram, points.beta[span], points.gradient[span].copy())
         found = solve(problem, Decomposition(), tol, deadline=deadline, start=start)
         before, certificate = int(figures.iterations[number]), found.certificate
         points.beta[span] = found.beta
@@ -142,13 +149,13 @@ class BatchSolution(NamedTuple):
         return Solution(beta, status, certificate, known, steps, steps, seconds, trace)
 
 
-def _curves(batch: Batch, tol: float, final: Figures) -> list[list[Array]]:
+def _curves(batch: Batch, tol: float, start: Array | None, final: Figures) -> list[list[Array]]:
     """Earlier points of each problem. The path is the same every time, so it is taken again."""
     curves: list[list[Array]] = [[] for _ in batch.ends]
     ends, steps = np.minimum(final.iterations, batch.budgets), 1
     while steps < ends.max():
         began = clock()
-        points = batch.advance(tol, np.minimum(batch.budgets, steps))
+        points = batch.advance(tol, np.minimum(batch.budgets, steps), start)
         for curve, point, end in zip(
             curves, points.figures.trace_points(clock() - began), ends, strict=True
         ):
@@ -158,10 +165,12 @@ def _curves(batch: Batch, tol: float, final: Figures) -> list[list[Array]]:
     return curves
 
 
-def solve_batch(batch: Batch, tol: float, deadline: float, draws_curves: bool) -> BatchSolution:
+def solve_batch(
+    batch: Batch, tol: float, deadline: float, draws_curves: bool, start: Array | None = None
+) -> BatchSolution:
     """Solve every problem to the tolerance, or as far as the driver gets."""
     began = clock()
-    points = batch.advance(tol, batch.budgets)
+    points = batch.advance(tol, batch.budgets, start)
     figures, first_seconds = points.figures, clock() - began
     is_optimal = (figures.violation < tol) & (np.abs(figures.imbalance) <= IMBALANCE * figures.mass)
     finished = {
@@ -171,7 +180,7 @@ def solve_batch(batch: Batch, tol: float, deadline: float, draws_curves: bool) -
     solved_at = clock()
     traces = list(figures.trace_points(solved_at - began)[:, None])
     if draws_curves:
-        for number, curve in enumerate(_curves(batch, tol, figures)):
+        for number, curve in enumerate(_curves(batch, tol, start, figures)):
             if number in finished:
                 curve += [
                     np.array(point._replace(seconds=first_seconds + point.seconds))

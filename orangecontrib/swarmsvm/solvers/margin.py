@@ -1,10 +1,15 @@
 """From a solution of ν classification to the C-SVM that it is equivalent to."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from .certificate import margin_scale
+from ..base.arrays import Array
+from .batch import Batch
+from .certificate import THIN_MARGIN, margin_scale
+from .decomposition import Decomposition
+from .driver import solve
 from .gradient import Gradient
 from .problem import DualProblem, classification
 from .solution import Iterate, Solution
@@ -47,3 +52,40 @@ def divided(solution: Solution, margin: float, equivalent: DualProblem) -> Solut
         gradient=Gradient(solution.gradient.gram, beta, slopes),
         iterates=iterates,
     )
+
+
+class Margins(NamedTuple):
+    """ν classifications as a batch of the C-SVMs that they are equivalent to."""
+
+    batch: Batch
+    start: Array  # which all but solves them
+    margins: Array  # what each problem's bounds were divided by
+    any_missing: bool  # whether ν left some problem no margin
+
+
+def batch_margins(hinge: Batch, nu: float, tol: float, deadline: float) -> Margins:
+    """`hinge` has the rows' weights as its bounds, and each problem's positive variables first."""
+    weights, is_positive = hinge.upper - hinge.lower, hinge.upper > 0
+    starts = hinge.ends - hinge.sizes
+    sides = np.add.reduceat([hinge.upper, -hinge.lower], starts, axis=1)
+    halves = np.minimum(nu * sides.sum(axis=0) / 2, sides.min(axis=0))
+    filling = (halves / sides).repeat(hinge.sizes, axis=1)
+    spread = np.where(is_positive, filling[0], -filling[1]) * weights
+    scales = sides.sum(axis=0) / hinge.sizes * min(hinge.magnitude or 1.0, 1.0)
+    goal = tol * THIN_MARGIN * scales.min()
+
+    free = hinge._replace(linear=np.zeros(len(weights)))
+    beta, gradient, figures = free.advance(goal, hinge.budgets, spread, groups=2)
+    margins = figures.bias
+    for number in (figures.violation >= goal).nonzero()[0].tolist():
+        span, half = free.span(number), float(halves[number])
+        problem = replace(free.problem(number), totals=(half, -half))
+        start = Gradient(problem.gram, beta[span], gradient[span].copy())
+        found = solve(problem, Decomposition(), tol, deadline=deadline, start=start)
+        beta[span], margins[number] = found.beta, found.certificate.margin
+
+    is_missing = margins <= min(tol, THINNEST) * scales
+    margins = np.where(is_missing, THINNEST * scales, margins)
+    divisors = margins.repeat(hinge.sizes)
+    scaled = hinge._replace(lower=hinge.lower / divisors, upper=hinge.upper / divisors)
+    return Margins(scaled, beta / divisors, margins, bool(is_missing.any()))
