@@ -12,22 +12,25 @@ _ready: set[str] = set()
 
 
 def is_warm(solver: str) -> bool:
+    """Whether this solver's loops are loaded."""
     return solver in _ready
 
 
 def warm_up(solver: str = "decomposition") -> None:
     """The first call after an install compiles; later processes only load."""
     if solver not in _ready:
-        X = np.random.default_rng(0).normal(size=(600, 2))
+        X = np.random.default_rng(0).normal(size=(700, 2))
+        y = X[:, 0] > X[:, 1] ** 2 - 1
         with monitor.watching(monitor.Monitor()):
-            for rows in (60, 600) if solver == "decomposition" else (60,):  # 600 get a draft
-                part = X[:rows]
-                model = SVC(solver=solver, max_iter=40, probability=rows > 60)
-                model.fit_in_detail(part, part[:, 0] > part[:, 1] ** 2 - 1)
+            SVC(solver=solver, max_iter=40).fit_in_detail(X[:60], y[:60])
+            if solver == "decomposition":  # a batch; then float32 and momentum
+                SVC(probability=True).fit_in_detail(X[:60], y[:60])
+                SVC(C=300, probability=True).fit_in_detail(X, y)
         _ready.add(solver)
 
 
 def warm_up_everything() -> None:
+    """Load every solver's loops, so that none is timed while it compiles."""
     if "everything" not in _ready:
         abandonable(_fit_with_every_loop)
         _ready.add("everything")
