@@ -1,19 +1,19 @@
-"""Silva's tables 6.1 to 6.4 beside ours: 40 dimensions, 20 particles, 200,000 evaluations."""
+"""Silva's tables 6.1 to 6.4, a part of `thesis.py`. Run alone, it measures pycma and SciPy."""
 
-import argparse
 from collections.abc import Callable
-from functools import cache
 
 import numpy as np
 from common import heading, row
+from pages import Size, cached, figure
 from scipy.optimize import differential_evolution
-from scipy.stats import mannwhitneyu
 
-from orangecontrib.swarmsvm import minimize
 from orangecontrib.swarmsvm.optimizers import FUNCTIONS
 from orangecontrib.swarmsvm.optimizers.functions import Landscape
+from orangecontrib.swarmsvm.optimizers.race import convergence
 
 DIMENSIONS, BUDGET = 40, 200_000
+MARKS = np.linspace(0, BUDGET, 41).astype(int)[1:]
+SOLVED = 1e-8  # differences below this are rounding, or the last digits of a solved problem
 FIVE = ("pso", "de", "hmrpso", "fsde", "sppo")
 SCOUTED = {
     "ppo+opposition": ["opposition"],
@@ -86,55 +86,62 @@ def scipy_de(function: Landscape, seed: int) -> float:
 PEERS: dict[str, Callable[[Landscape, int], float]] = {"pycma": pycma, "SciPy DE": scipy_de}
 
 
-@cache
-def best_values(name: str, method: str, runs: int, boundary: bool) -> np.ndarray:
-    values = []
-    for seed in range(runs):
-        function = FUNCTIONS[name].on_boundary(DIMENSIONS, seed) if boundary else FUNCTIONS[name]
-        if method in PEERS:
-            values.append(PEERS[method](function, seed))
-        else:
-            box, scouts = function.bounds(DIMENSIONS), SCOUTED.get(method)
-            kind = method.partition("+")[0]
-            values.append(
-                minimize(function, box, kind, BUDGET, seed, scouts=scouts, vectorized=True).fun
-            )
-    return np.array(values)
+@cached
+def curve(name: str, method: str, boundary: bool, seed: int) -> np.ndarray:
+    function = FUNCTIONS[name].on_boundary(DIMENSIONS, seed) if boundary else FUNCTIONS[name]
+    kind = method.partition("+")[0]
+    return convergence(function, DIMENSIONS, MARKS, kind, seed, scouts=SCOUTED.get(method))
 
 
-def table(
-    title: str, methods: tuple[str, ...], boundary: bool, runs: int, peer_runs: int = 0
-) -> None:
-    thesis, peers = ON_BOUNDARY if boundary else SHIFTED, list(PEERS) if peer_runs else []
-    heading(f"{title}: ours (the thesis's)", ["Function", *methods, *peers])
-    best = tied = 0
-    for number, name in enumerate(list(FUNCTIONS)[: 10 if boundary else 16]):
-        found = {method: best_values(name, method, runs, boundary) for method in methods}
-        cells = [f"{found[m].mean():.3g} ({thesis[m].split()[number]})" for m in methods]
-        row(name, *cells, *(float(best_values(name, p, peer_runs, False).mean()) for p in peers))
-        leader = min(found.values(), key=np.mean)
-        best += found["sppo"] is leader
-        tied += found["sppo"] is not leader and (
-            found["sppo"].mean() - leader.mean() < 1e-8
-            or mannwhitneyu(found["sppo"], leader).pvalue > 0.05
-        )
-    if methods == FIVE:
-        print(
-            f"\nOf the five, sppo has the best mean on {best} and is tied with it on {tied} more."
-        )
+def curves(name: str, method: str, boundary: bool, runs: int) -> np.ndarray:
+    return np.array([curve(name, method, boundary, seed) for seed in range(runs)])
+
+
+def agree(ours: float, theirs: float) -> bool:
+    """Both are as good as 0, or they are within a factor of 10; negative values, within 25%."""
+    if theirs < 0:
+        return abs(ours - theirs) <= 0.25 * -theirs
+    return 0.1 <= max(ours, SOLVED) / max(theirs, SOLVED) <= 10
+
+
+def table(title: str, methods: tuple[str, ...], boundary: bool, runs: int) -> None:
+    thesis = ON_BOUNDARY if boundary else SHIFTED
+    names = list(FUNCTIONS)[: 10 if boundary else 16]
+    ours = np.array([[curves(n, m, boundary, runs)[:, -1].mean() for m in methods] for n in names])
+    theirs = np.array([thesis[method].split() for method in methods], float).T
+    heading(title, ["Function", *methods])
+    for name, found, printed in zip(names, ours, theirs, strict=True):
+        row(name, *(f"{a:.3g} ({b:.3g})" for a, b in zip(found, printed, strict=True)))
+    row("**Agree**", *np.vectorize(agree)(ours, theirs).sum(axis=0))
+    best = [(means <= means.min(axis=1, keepdims=True) + SOLVED).sum(0) for means in (ours, theirs)]
+    row("**Best or tied**", *(f"{a} ({b})" for a, b in zip(*best, strict=True)))
+
+
+def report(size: Size) -> None:
+    print(
+        "# Silva's optimisers\n\n"
+        "Mean best values in 40 dimensions, with 20 particles and 200,000 evaluations: ours over "
+        f"{size.runs} runs, and in brackets the thesis's over 50. One trapped run can set a mean. "
+        "*Agree* counts the functions where the two are within a factor of 10 (25% if negative), "
+        f"or both under {SOLVED:g}. Means closer than that are tied."
+    )
+    parts = ("pso", "ppo", "ppo+opposition", "ppo+local", "sppo")
+    table("Table 6.1, shifted optima", FIVE, False, size.runs)
+    table("Table 6.2, the predator and each scout", parts, False, size.runs)
+    table("Table 6.3, optima on the boundary", FIVE, True, size.runs)
+    table("Table 6.4, a third scout", ("sppo", "sppo+boundary"), True, size.runs)
+    caption = "Figures 6.1 to 6.3: mean best value against thousands of evaluations"
+    with figure("optimisers", caption, len(FUNCTIONS), 4) as panels:
+        for panel, (name, function) in zip(panels, FUNCTIONS.items(), strict=True):
+            means = np.array([curves(name, m, False, size.runs).mean(axis=0) for m in FIVE])
+            if (means >= 0).all():
+                means = np.maximum(means, 1e-32)
+                panel.set_yscale("log")
+            panel.plot(MARKS / 1000, means.T, label=FIVE)
+            panel.set_title(function.title)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=10)
-    parser.add_argument("--peer-runs", type=int, default=2)
-    given = parser.parse_args()
-    table("Table 6.1, shifted optima", FIVE, False, given.runs, given.peer_runs)
-    table(
-        "Table 6.2, the parts",
-        ("pso", "ppo", "ppo+opposition", "ppo+local", "sppo"),
-        False,
-        given.runs,
-    )
-    table("Table 6.3, optima on the boundary", FIVE, True, given.runs)
-    table("Table 6.4, a third scout", ("sppo", "sppo+boundary"), True, given.runs)
+    heading("Other libraries at the same budget, mean of 2 runs", ["Function", *PEERS])
+    for name, function in FUNCTIONS.items():
+        row(name, *(np.mean([peer(function, seed) for seed in (0, 1)]) for peer in PEERS.values()))

@@ -13,7 +13,7 @@ class OWPredatorPreySVM(Trainer):
     LEARNER = SVMLearner
     SOLVERS = ("sppo",)
     IDEA = (
-        "A particle swarm flies towards its leader. A predator (red) scatters the particles that "
-        "crowd there, and scouts (green) try steps of their own. On a convex problem, the scout "
-        "that takes SMO steps does nearly all the work."
+        "A particle swarm flies towards its leader. A predator (red) scares particles away from "
+        "there, and scouts (green) try steps of their own. With a usual kernel, the scout that "
+        "takes SMO steps does nearly all the work. As published, the flight and the predator do."
     )

@@ -5,7 +5,7 @@ from .common.trainer import Trainer
 
 class OWPSOSVM(Trainer):
     name = "PSO SVM"
-    description = "An SVM trained by a plain particle swarm, which stagnates early."
+    description = "An SVM trained by a plain particle swarm, which ends short of the optimum."
     icon = icon("pso-svm")
     priority = 100
     keywords = "svm, particle swarm"
