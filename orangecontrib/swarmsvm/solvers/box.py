@@ -18,22 +18,27 @@ class Survey(NamedTuple):
     loose: int  # the number of variables that are not held
 
 
-class Box(NamedTuple):
+class Box:
     """Bounds, and how many groups keep their own total: one of all, or one of each sign."""
 
-    lower: Array
-    upper: Array
-    groups: int = 1
+    def __init__(self, lower: Array, upper: Array, groups: int = 1) -> None:
+        self.lower, self.upper, self.groups = lower, upper, groups
+        self._members: list[Array | slice] = [_EVERYTHING] if groups == 1 else []
 
     def part(self, index: Array) -> "Box":
+        """The box of those variables."""
         return Box(self.lower[index], self.upper[index], self.groups)
 
     def members(self) -> list[Array | slice]:
         """The variables of each group."""
-        if self.groups == 1:
-            return [_EVERYTHING]
-        is_positive = self.upper > 0
-        return [is_positive.nonzero()[0], (~is_positive).nonzero()[0]]
+        if not self._members:
+            is_positive = self.upper > 0
+            count = np.count_nonzero(is_positive)
+            if is_positive[:count].all():  # as in regression, where slices spare the copies
+                self._members = [slice(count), slice(count, None)]
+            else:
+                self._members = [is_positive.nonzero()[0], (~is_positive).nonzero()[0]]
+        return self._members
 
     def capacities(self) -> Array:
         """The largest Σ|β| that each group can hold."""
@@ -41,6 +46,7 @@ class Box(NamedTuple):
         return np.array([ranges[group].sum() for group in self.members()])
 
     def is_free(self, beta: Array) -> Array:
+        """Whether each variable is off both its bounds."""
         return (beta > self.lower) & (beta < self.upper)
 
     def spread(self, totals: tuple[float, ...]) -> Array:
@@ -61,6 +67,7 @@ class Box(NamedTuple):
         return beta
 
     def survey(self, g: Array, beta: Array) -> Survey:
+        """Of the point β, whose gradient is `g`."""
         if self.groups == 1:
             return Survey(*loops.pairs.survey(g, beta, self.lower, self.upper))
         violation, hold, loose = -np.inf, np.empty(len(g)), 0

@@ -26,4 +26,7 @@ class Momentum:
         has_risen = loops.tiles.dot(beta - self._beta, g + self._g) > 0
         self._rounds = 0 if has_risen else self._rounds + 1
         momentum = min(self._rounds / (self._rounds + 3), MOST_MOMENTUM)
-        return loops.momentum.extrapolate(beta, g, self._beta, self._g, *self._box, momentum)
+        box = self._box
+        return loops.momentum.extrapolate(
+            beta, g, self._beta, self._g, box.lower, box.upper, box.groups, momentum
+        )

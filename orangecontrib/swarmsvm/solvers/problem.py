@@ -8,6 +8,7 @@ f(x) = Σβᵢ·k(xᵢ, x) + b. Least squares has no bounds, and adds a ridge to
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cached_property
 
 import numpy as np
 
@@ -48,7 +49,7 @@ class DualProblem:
     def size(self) -> int:
         return len(self.linear)
 
-    @property
+    @cached_property
     def box(self) -> Box:
         return Box(self.lower, self.upper, len(self.totals))
 

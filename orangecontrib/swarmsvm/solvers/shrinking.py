@@ -127,6 +127,10 @@ class Shrinking:
         Shrinking then knows from the outset which variables matter.
         """
         problem, rows = self.problem, self.problem.rows
+        if problem.form is Form.TOTALS and self._box.groups == 1:
+            # The first point's gradient is a density estimate, and the rows where it is lowest
+            # are most of a one-class SVM's support.
+            self.beta = self._box.filled(problem.totals, self.run.gradient(self.beta, gram))
         if problem.size <= 1.5 * self.dense[0] or problem.form is not Form.ZERO_SUM:
             return
         counts, count = [], self._row_count
