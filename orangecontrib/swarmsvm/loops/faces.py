@@ -1,4 +1,4 @@
-"""Descent on a face of the box, along directions that keep Σβ fixed."""
+"""Finding the best values of the free variables, with the others held on their bounds."""
 
 import numpy as np
 
@@ -20,6 +20,19 @@ def multiply(matrix: Array, vector: Array, out: Array) -> None:
                 out[k] += weight * row[k]
 
 
+@helper
+def _centre(vector: Array, moving: Array) -> None:
+    """Make `vector` sum to 0 in each group, and be 0 where nothing moves."""
+    first_sum = first_count = second_sum = second_count = 0.0
+    for k in range(len(vector)):
+        first, second = max(moving[k], 0.0), max(-moving[k], 0.0)
+        first_sum, first_count = first_sum + first * vector[k], first_count + first
+        second_sum, second_count = second_sum + second * vector[k], second_count + second
+    first_mean, second_mean = first_sum / max(first_count, 1.0), second_sum / max(second_count, 1.0)
+    for k in range(len(vector)):
+        vector[k] = abs(moving[k]) * (vector[k] - (first_mean if moving[k] > 0 else second_mean))
+
+
 @compiled
 def descend(
     K: Array, inverse: Array, g: Array, beta: Array, lower: Array, upper: Array, moving: Array,
@@ -30,6 +43,9 @@ def descend(
 
     With an `inverse` of K the direction is Newton's, and the inverse is downdated as variables
     leave. With an empty one it is the gradient, made conjugate between bounds.
+
+    A second group with its own total has −1 in `moving`. Then `inverse` must map every vector to
+    one that sums to 0, since Newton's direction here keeps only the groups' difference.
     """
     n, newton = len(g), len(inverse) > 0
     residual, scaled, ones = np.zeros(n), np.zeros(n), moving.copy()
@@ -38,12 +54,14 @@ def descend(
         multiply(inverse, moving, ones)
     previous = 0.0
     for step in range(steps):
-        count = dot(moving, moving)
-        mean, largest = dot(moving, g) / max(count, 1.0), 0.0
         for k in range(n):
-            scaled[k] = residual[k] = moving[k] * (mean - g[k])
+            residual[k] = -g[k]
+        _centre(residual, moving)
+        largest = 0.0
+        for k in range(n):
+            scaled[k] = residual[k]
             largest = max(largest, abs(residual[k]))
-        if count < 2 or 2 * largest < tol:
+        if not 2 * largest >= tol:
             return step
         if newton:
             multiply(inverse, residual, scaled)
@@ -53,10 +71,8 @@ def descend(
         current = dot(residual, scaled)
         momentum = current / previous if previous else 0.0
         for k in range(n):
-            direction[k] = moving[k] * (scaled[k] + momentum * direction[k])
-        drift = dot(moving, direction) / count
-        for k in range(n):
-            direction[k] -= moving[k] * drift
+            direction[k] = scaled[k] + momentum * direction[k]
+        _centre(direction, moving)
         slope = dot(residual, direction)
         if not slope > 0:
             return step

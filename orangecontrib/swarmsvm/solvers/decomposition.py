@@ -16,9 +16,9 @@ from ..base.arrays import Array
 from ..gram.matrix import Gram, KernelOperator
 from .box import Box
 from .conjugate_gradients import least_squares_steps, least_squares_storage
+from .faces import descend_face
 from .primal import primal_steps, suits_primal
 from .problem import DualProblem, Form
-from .projected_gradient import descend_face
 from .shrinking import Shrinking
 from .smo import PairSteps
 from .solver import SolveContext, Solver, Step
@@ -71,15 +71,14 @@ class NewtonFinish:
         self, index: Array, g: Array, beta: Array, box: Box, tol: float, taken: int
     ) -> None:
         self._credit += taken * (len(g) + 100)
-        if self._credit <= NEWTON_WAIT or box.groups > 1:
+        if self._credit <= NEWTON_WAIT:
             return
         free = np.flatnonzero(box.is_free(beta))
         if 2 < len(free) <= NEWTON_VARIABLES and self._credit > NEWTON_WAIT + len(free) ** 3 / 4:
             self._credit = 0.0
             face = index[free]
             block = self._gram.block(face, face)
-            moved = descend_face(block, g, beta, box.lower, box.upper, free, tol, len(free), True)
-            beta[free] = moved[0]
+            beta[free], _ = descend_face(block, g, beta, box, free, tol, len(free), newton=True)
 
 
 @dataclass(frozen=True, kw_only=True)
