@@ -1,13 +1,17 @@
 """Genetic programming of kernels."""
 
+import canvas
 import numpy as np
+import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
+from make_tutorials import FOLDER
 from scipy.spatial.distance import cdist
 
-from orangecontrib.swarmsvm import kernels
+from orangecontrib.swarmsvm import AutoSVR, kernels
 from orangecontrib.swarmsvm.search.evolution import Builder, Evolution
 from orangecontrib.swarmsvm.search.genome import MOST_LEAVES, Breeder, Leaf, Product, Tree
+from orangecontrib.swarmsvm.widgets.views.terms import kernel_of
 
 ROWS = np.random.default_rng(0).normal(size=(20, 6))
 
@@ -46,11 +50,38 @@ def test_a_tree_means_what_it_says():
 def test_of_equally_good_trees_the_smallest_wins_and_the_swarm_tunes_it():
     def loss(tree):
         has_both = {1, 4} <= {column for leaf in tree.leaves for column in leaf.columns}
-        return 2 - has_both + (tree.cost - 1.5) ** 2
+        return (2 - has_both + (tree.cost - 1.5) ** 2) * build.size_factor(tree)
 
-    evolution = Evolution(6, seed=0)
+    evolution, build = Evolution(6, seed=0), builder([[c] for c in range(6)])
     for _ in range(30):
         evolution.advance(lambda trees: np.array([loss(tree) for tree in trees]))
     best = evolution.population[0].tree
     assert [leaf.columns for leaf in best.leaves] == [{1, 4}]
     assert abs(best.cost - 1.5) < 0.1
+
+
+def test_the_tutorial_finds_the_structure_and_its_kernel_can_be_edited():
+    with canvas.Workflow(next(FOLDER.glob("18-*.ows"))) as workflow:
+        widgets = workflow.widgets
+        evolved, three = (widgets[t].model for t in ("Evolved kernel", "Three RBFs"))
+        assert evolved.card.score > 0.9 > 0.8 > three.card.score
+        builder = widgets["Kernel Builder"]
+        found, count = kernel_of(builder.terms, None), len(builder.terms)
+        # The path of an evolution turns on rounding, so the winner may have a spare part.
+        products = [term.factors for term in found.terms if len(term.factors) > 1]
+        read = [{c for factor in factors for c in factor.columns or ()} for factors in products]
+        assert {"x1", "x2", "x3", "x4"} in read
+        builder.editor.add()
+        builder.set_kernel(found)  # as when the workflow is opened again
+        assert len(builder.terms) == count + 1
+
+
+def test_a_numeric_target_and_a_category():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(150, 3)), columns=list("abc"))
+    frame["kind"] = rng.choice(list("pqr"), 150)
+    y = frame["a"] * frame["kind"].map({"p": -1, "q": 0, "r": 2}) + rng.normal(0, 0.1, 150)
+    model = AutoSVR(space="evolved", evaluations=250).fit(frame[:100], y[:100])
+    assert model.score(frame[100:], y[100:]) > 0.9
+    assert {0, 3} <= set(model.selected_features_) != {0, 1, 2, 3}
+    assert len(model.history_) <= 250

@@ -26,7 +26,8 @@ SECTIONS = """
     inner : str or Solver, default="auto"
         What trains each candidate. "swarm" is the thesis's predator-prey swarm.
     space : str, default="families"
-        "thesis" is a signed mixture of three RBFs.
+        "thesis" is a signed mixture of three RBFs. "evolved" breeds one readable formula by
+        genetic programming, and tries twelve times as many candidates.
     evaluations, folds : int, optional
         The most candidates and the number of folds, in place of the effort's.
     scaling : str, default="standard"

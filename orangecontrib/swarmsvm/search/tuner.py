@@ -19,7 +19,7 @@ from ..kernels import BaseKernel, Kernel, Learnt
 from . import committee
 from .candidates import Candidate, Loss
 from .machines import Trainer, has_classes
-from .options import EFFORTS, SEARCH_OPTIONS
+from .options import EFFORTS, EVOLVED_TIMES, SEARCH_OPTIONS
 from .plan import Plan
 from .problem import Problem
 from .record import Record, record_of, replay
@@ -77,9 +77,11 @@ class Tuner(Estimator):
                 "Auto-SVM learns the widths by itself. Give it no kernel, or one without that term."
             )
         given = {name: self._setting(name) for name in ("evaluations", "folds")}
-        seed = self._seed()
+        seed, effort = self._seed(), EFFORTS[self.effort]
+        if space == "evolved" and kernel is None:
+            effort = effort._replace(evaluations=EVOLVED_TIMES * effort.evaluations)
         return Plan(
-            EFFORTS[self.effort]._replace(**{name: n for name, n in given.items() if n}),
+            effort._replace(**{name: n for name, n in given.items() if n}),
             self._scoring(data),
             self._option("scaling"),
             space if kernel is None else "kernel",

@@ -8,11 +8,11 @@ from Orange.data import Table
 from Orange.misc import DistMatrix
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
-from Orange.widgets.widget import Input, Output
+from Orange.widgets.widget import Input, Msg, Output
 
 from ..base.settings import Spec, specs
 from ..estimators.options import OPTIONS
-from ..kernels import RBF, Kernel, Precomputed
+from ..kernels import RBF, Kernel, Precomputed, Warped
 from ..kernels.distances import Asymmetric
 from ..learners import matrix_kernel
 from ..presenters.preview import Preview
@@ -43,10 +43,19 @@ class OWKernelBuilder(SwarmWidget):
     graph_name = "pictures"
 
     terms: list[Row] = Setting(DEFAULT_TERMS, schema_only=True)
+    # The last kernel that came in. It comes again when a workflow opens, and must not undo edits.
+    received: list[Row] = Setting([], schema_only=True)
 
     class Inputs:
         data = Input("Data", Table)
         distances = Input("Distances", DistMatrix)
+        kernel = Input("Kernel", Kernel)
+
+    class Warning(SwarmWidget.Warning):
+        not_editable = Msg(
+            "A kernel with learnt widths can't be edited. In Auto-SVM, choose the search space "
+            "'Evolved kernel'."
+        )
 
     class Outputs:
         kernel = Output("Kernel", Kernel, dynamic=False)
@@ -96,6 +105,14 @@ class OWKernelBuilder(SwarmWidget):
         elif distances is None and self.distances is not None and self.terms == MATRIX_TERMS:
             self.terms = DEFAULT_TERMS
         self.distances = distances
+
+    @Inputs.kernel
+    def set_kernel(self, kernel: Kernel | None) -> None:
+        """A new kernel replaces the terms, which stay when it is disconnected."""
+        is_learnt = kernel is not None and any(isinstance(f, Warped) for f in kernel.factors)
+        self.Warning.not_editable(shown=is_learnt)
+        if kernel is not None and not is_learnt and rows_of(kernel) != self.received:
+            self.terms = self.received = rows_of(kernel)
 
     def handleNewSignals(self) -> None:
         self._inputs_changed()
