@@ -18,6 +18,7 @@ def _run(routine: Callable[[Array], Any], matrix: Array) -> Any:
 
 
 def eigh(matrix: Array) -> tuple[Array, Array]:
+    """The eigenvalues, lowest first, and eigenvectors of a symmetric matrix."""
     return _run(np.linalg.eigh, matrix)
 
 
@@ -98,6 +99,7 @@ def inverse_root(matrix: Array, diagonal: Array | float) -> Array:
 
 
 def inverse(matrix: Array, diagonal: float) -> Array:
+    """The inverse of `matrix` + `diagonal`."""
     return _run(np.linalg.inv, plus_diagonal(matrix, diagonal))
 
 
@@ -110,6 +112,7 @@ class ThinCholesky:
         self._inner = np.linalg.cholesky(plus_diagonal(self._rows @ self._rows.T, 1.0)).T
 
     def solve(self, right: Array) -> Array:
+        """The inverse times a vector."""
         scaled, inner = right * self._scale, self._inner
         weights = blas.dtrsv(inner, blas.dtrsv(inner, self._rows @ scaled, trans=1))
         return (scaled - weights @ self._rows) * self._scale
@@ -146,6 +149,7 @@ class Semidefinite:
         return blas.dsymv(1.0, self.matrix.T, vector)
 
     def plus(self, diagonal: Array | float) -> Cholesky | ThinCholesky:
+        """The factor of the matrix with this added to its diagonal."""
         if self._thin is None:
             return Cholesky(self.matrix, diagonal)
         return ThinCholesky(self._thin, diagonal + 1e-10 * self.matrix.diagonal().mean())

@@ -59,6 +59,7 @@ if hasattr(os, "register_at_fork"):
 
 @contextmanager
 def one_thread() -> Iterator[None]:
+    """A context for one of several jobs, which must not split its own work."""
     token = _inside_job.set(True)
     try:
         yield

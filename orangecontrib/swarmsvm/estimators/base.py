@@ -62,6 +62,7 @@ def _numbered(y: Array) -> tuple[Array, Array]:
 
 
 def require_learnable(classes: int, rows: int) -> None:
+    """Refuse a target with one class, or with too many."""
     if classes < 2:
         raise ValueError("The rows have only one class; an SVM needs at least two.")
     if classes > 10 and classes > 0.8 * rows:
@@ -73,6 +74,8 @@ def require_learnable(classes: int, rows: int) -> None:
 
 
 class Estimator(BaseEstimator):
+    """The base of every estimator. A fitted one has a `predictor_`."""
+
     predictor_: Predictor
     random_state: Any
     time_limit: float | None

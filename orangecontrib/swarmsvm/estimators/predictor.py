@@ -45,6 +45,7 @@ class Expansion:
 
     @property
     def is_linear(self) -> bool:
+        """Whether it has a weight for each feature."""
         return self.kernel is not None and isinstance(self.kernel.kernel, Linear)
 
     def by_pair(self, summed: Callable[[Array, Array], Array]) -> Array:
@@ -93,6 +94,7 @@ class Expansion:
         return full.T, self.intercepts - (0.0 if view.shift is None else view.shift @ weights)
 
     def decisions(self, X: Matrix) -> Array:
+        """A column for each subproblem."""
         if not self.counts.any():
             return np.tile(self.intercepts, (X.shape[0], 1))
         if self.kernel is None:

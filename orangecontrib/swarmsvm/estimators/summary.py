@@ -58,6 +58,7 @@ class FitSummary:
 
     @classmethod
     def of(cls, solutions: Sequence[Solution], **facts: object) -> "FitSummary":
+        """From the subproblems' solutions, and the other fields as `facts`."""
         certificates = [solution.certificate for solution in solutions]
         dual, gap = sum(c.dual for c in certificates), sum(c.gap for c in certificates)
         gains: dict[str, float] = {}
@@ -78,10 +79,12 @@ class FitSummary:
 
     @property
     def solved(self) -> bool:
+        """Whether every subproblem met the optimality conditions."""
         return Status(self.status).solved
 
     @property
     def distance(self) -> str:
+        """A sentence on how near the optimum it is."""
         # Near a hard margin, C times the least violation dwarfs the dual value.
         if self.gap != self.gap or (self.solved and self.gap > 0.01):
             return f"The optimality conditions hold to within {self.violation:.2g}."
@@ -92,6 +95,7 @@ class FitSummary:
 
     @property
     def advice(self) -> str:
+        """What to do about a fit that ended short; empty otherwise."""
         if self.solved:
             return ""
         if self.status == Status.OWN_STOP:
@@ -104,6 +108,7 @@ class FitSummary:
 
     @property
     def notes(self) -> list[str]:
+        """A sentence for each thing that was done other than as asked."""
         notes = []
         if self.repair:
             why = ", which did best in cross-validation" if self.repair_chosen else ""

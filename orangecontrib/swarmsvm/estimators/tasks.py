@@ -53,6 +53,7 @@ class Task:
 
     @property
     def subproblem_count(self) -> int:
+        """The number of columns of the decisions."""
         return 1
 
     def bundles(self, y: Array, most: int) -> list[Bundle]:

@@ -82,6 +82,7 @@ class LinearGram(KernelGram):
 
     @classmethod
     def of(cls, features: Array) -> "LinearGram":
+        """The matrix of dot products of these rows."""
         code = [codes.DOT, codes.AFFINE, 0, features.shape[1], 0, 0, 0, 1, 1]
         program = Program(np.array([code], np.int64), np.array([[1.0, 0, 1, 1, 0]]), NO_TABLE)
         rows = Rows(features)

@@ -21,6 +21,8 @@ def induced_distances(matrix: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Diagnosis:
+    """A kernel matrix's spectrum, and what it means in words."""
+
     eigenvalues: Array  # largest first
     alignment: float | None  # centred, with the target's own kernel
     verdict: str
@@ -28,6 +30,7 @@ class Diagnosis:
 
     @classmethod
     def of(cls, matrix: Array, ideal: Array | None) -> "Diagnosis":
+        """`ideal` is the target's own kernel matrix, if there is a target."""
         values, size = eigh(matrix)[0][::-1], np.abs(matrix).max()
         share = negative_share(values)
         if share < 1e-7:

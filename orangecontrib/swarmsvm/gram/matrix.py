@@ -28,11 +28,13 @@ class FeatureMatrix:
         )
 
     def times(self, w: Array) -> Array:
+        """F·w"""
         split = self.filled.shape[1]
         result = self.filled @ w[:split]
         return result if self.sparse is None else result + self.sparse @ w[split:]
 
     def transposed_times(self, v: Array) -> Array:
+        """Fᵀv"""
         result = v @ self.filled
         return result if self.sparse is None else np.concatenate([result, self.sparse.T @ v])
 
@@ -44,12 +46,14 @@ class FeatureMatrix:
         return self.transposed_times(v)
 
     def squared_norms(self) -> Array:
+        """Of each row."""
         norms = np.einsum("ij,ij->i", self.filled, self.filled)
         if self.sparse is not None:
             norms += np.asarray(self.sparse.power(2).sum(axis=1)).ravel()
         return norms
 
     def matrix(self) -> Matrix:
+        """F as one matrix, which is sparse if any column is."""
         if self.sparse is None:
             return self.filled
         return sp.hstack([sp.csr_matrix(self.filled), self.sparse], format="csr")

@@ -35,6 +35,8 @@ def _unchanged(beta: Array) -> Array:
 
 @dataclass(frozen=True)
 class RepairedGram:
+    """A matrix to train on, and the way from its solution to the original kernel's model."""
+
     gram: Gram
     convex: bool
     coefficients: Callable[[Array], Array] = _unchanged  # from β to the original kernel's
@@ -56,6 +58,7 @@ def is_semidefinite(gram: Gram) -> bool:
 
 
 def negative_share(eigenvalues: Array) -> float:
+    """The share of the spectrum's absolute sum that is negative."""
     return float(-eigenvalues[eigenvalues < 0].sum() / (np.abs(eigenvalues).sum() or 1.0))
 
 
@@ -70,6 +73,7 @@ class Spectrum:
         return eigh(self.gram.dense())
 
     def repair_by(self, repair: str) -> RepairedGram:
+        """`repair` is one of REPAIRS, other than "auto"."""
         gram, large = self.gram, self.gram.size > limits.FULL_SPECTRUM_ROWS
         if repair == "as-is":
             return RepairedGram(gram.for_reuse(), False)

@@ -85,11 +85,13 @@ class SVMLearner(KernelLearner):
 
     @property
     def cost(self) -> float:
+        """The C in use."""
         power = self.params["log2_C"]
         return self.params["C"] if power is None else 2.0**power
 
     @property
     def fitted_parameters(self) -> list[Any]:
+        """What Parameter Fitter may vary."""
         parameters = [self.FittedParameter("log2_C", "log₂ C", int, -8, 12)]
         if hasattr(self.kernel(), "gamma"):
             parameters.append(self.FittedParameter("log2_gamma", "log₂ γ", int, -14, 6))

@@ -95,6 +95,7 @@ def _add_strip(
 
 @lean
 def pack(points: Array, index: Array, panel: Array) -> None:
+    """Transpose the points `index` into a panel, and fill its last strip with the last point."""
     width = points.shape[1]
     for j in range(len(panel) // width):
         source = points[index[min(j, len(index) - 1)]]

@@ -11,6 +11,7 @@ from .simd import compiled, summing
 
 @compiled
 def gather(matrix: Array, rows: Array, columns: Array, out: Array, out_rows: Array) -> None:
+    """out[out_rows] = matrix[rows][:, columns]"""
     for i in range(len(rows)):
         source, target = matrix[rows[i]], out[out_rows[i]]
         for j in range(len(columns)):

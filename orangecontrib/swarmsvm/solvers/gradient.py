@@ -39,6 +39,7 @@ class Gradient:
         return cls(problem.gram, np.zeros(problem.size), problem.linear)
 
     def copy(self) -> "Gradient":
+        """One that can move on its own."""
         twin = Gradient(self.gram, self.beta, self._value)
         twin._error_bounds = self._error_bounds
         return twin

@@ -41,16 +41,19 @@ class DualProblem:
 
     @property
     def form(self) -> Form:
+        """Which kind of problem it is."""
         if self.ridge is not None:
             return Form.LEAST_SQUARES
         return Form.ZERO_SUM if self.totals == (0.0,) else Form.TOTALS
 
     @property
     def size(self) -> int:
+        """The number of variables."""
         return len(self.linear)
 
     @cached_property
     def box(self) -> Box:
+        """The bounds and the groups."""
         return Box(self.lower, self.upper, len(self.totals))
 
     @property

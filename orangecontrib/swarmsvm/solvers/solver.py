@@ -84,6 +84,7 @@ class Solver(Settings):
 
     @property
     def is_published(self) -> bool:
+        """Whether it follows a thesis to the letter."""
         return getattr(self, "published", False)
 
     @property
