@@ -175,3 +175,13 @@ def test_watching_changes_nothing(name):
         watched = solvers.solve(problem(), brief(name))
     np.testing.assert_array_equal(watched.beta, plain.beta)
     assert len(watched.trace) >= max(len(plain.trace), 10 * (name in ("smo", "decomposition")))
+
+
+@pytest.mark.parametrize("name", ["decomposition", "smo", "pso"])
+def test_a_request_to_finish_gives_the_model_so_far(name):
+    X, y = blobs(1500)
+    model = SVC(C=100, solver=name, probability=True)
+    with monitor.watching(monitor.Monitor(should_finish=lambda: True)):
+        model.fit_in_detail(X, y)
+    assert model.status_ == "stopped" and str(model.outcome_).startswith("Stopped early")
+    assert model.score(X, y) > 0.6

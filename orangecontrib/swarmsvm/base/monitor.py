@@ -24,7 +24,7 @@ class Monitor:
     """Callbacks may be called from worker threads."""
 
     should_stop: Callable[[], bool] = _never  # abandon the work
-    should_finish: Callable[[], bool] = _never  # end a search and keep its best
+    should_finish: Callable[[], bool] = _never  # end early, and keep the best model so far
     on_progress: Callable[[float], None] = _ignore  # from 0 to 1
     on_update: Callable[[Any], None] = _ignore  # a solver's trace, or a search's state
     trace: bool = False  # certify often enough to draw a convergence curve

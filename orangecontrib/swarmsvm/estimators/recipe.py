@@ -22,6 +22,7 @@ class Recipe:
     validate: bool = False  # find held-out decisions, even if no probabilities need them
     seed: int = 0
     deadline: float = math.inf  # on the clock `time.monotonic`
+    can_finish: bool = False  # end early if the monitor asks; a search has its own way to
 
     def importance(self, data: TrainingSet) -> Array:
         """Each row's weight, times its class's."""

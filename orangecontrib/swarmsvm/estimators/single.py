@@ -118,6 +118,7 @@ class SingleSVM(Estimator):
             solver=solver,
             seed=self._seed(),
             deadline=self._deadline(),
+            can_finish=True,
             **{name: self._option(name) for name in ("tol", "indefinite", "rank")},
             **more,
         )

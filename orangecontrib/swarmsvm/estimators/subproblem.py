@@ -1,5 +1,6 @@
 """Solving one dual problem, and solving it again without each fold's held-out rows."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -44,13 +45,14 @@ def _without(
 ) -> Solution:
     """A fold is the same problem with narrower bounds, so it starts from the full solution."""
     narrowed = problem.reweighted(fold.trained)
+    deadline = -math.inf if solution.status is Status.STOPPED else recipe.deadline
     is_rough = isinstance(recipe.solver, PopulationSolver) and not solution.status.solved
     if is_rough or solution.weights is not None:
-        return solve(narrowed, recipe.solver, seed=recipe.seed, deadline=recipe.deadline)
+        return solve(narrowed, recipe.solver, seed=recipe.seed, deadline=deadline)
     start = solution.gradient.copy()
     start(narrowed.nearest_feasible(solution.beta * fold.trained[problem.rows]))
     exact = Decomposition(iterations=min(10 * problem.size, 2 * solution.iterations) + 5000)
-    return solve(narrowed, exact, tol, deadline=recipe.deadline, start=start)
+    return solve(narrowed, exact, tol, deadline=deadline, start=start)
 
 
 def _decisions(problem: DualProblem, solution: Solution, rows: int) -> Array:
@@ -81,7 +83,14 @@ def require_model(solution: Solution, recipe: Recipe) -> None:
 
 
 def _solved(problem: DualProblem, recipe: Recipe, tol: float) -> Solution:
-    solution = solve(problem, recipe.solver, tol, seed=recipe.seed, deadline=recipe.deadline)
+    solution = solve(
+        problem,
+        recipe.solver,
+        tol,
+        seed=recipe.seed,
+        deadline=recipe.deadline,
+        can_finish=recipe.can_finish,
+    )
     require_model(solution, recipe)
     return solution
 

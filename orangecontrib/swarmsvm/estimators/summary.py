@@ -13,6 +13,7 @@ _OPENINGS = {
     Status.STALLED: "Stalled short of the optimum",
     Status.OUT_OF_ITERATIONS: "Stopped at the iteration limit",
     Status.OUT_OF_TIME: "Stopped at the time limit",
+    Status.STOPPED: "Stopped early",
 }
 _REPAIRED = {
     "as-is": "it was used as is",
@@ -98,6 +99,8 @@ class FitSummary:
         """What to do about a fit that ended short; empty otherwise."""
         if self.solved:
             return ""
+        if self.status == Status.STOPPED:
+            return "Train again, and let it finish, to get closer."
         if self.status == Status.OWN_STOP:
             return "Turn off 'As published' to reach the optimum."
         if self.ill_conditioned:

@@ -25,6 +25,7 @@ def solve(
     seed: int = 0,
     deadline: float = math.inf,
     start: Gradient | None = None,
+    can_finish: bool = False,
 ) -> Solution:
     """Run `solver` on `problem`, and certify the point that it ends on.
 
@@ -44,6 +45,8 @@ def solve(
         On the clock `time.monotonic`.
     start : Gradient, optional
         Holds a feasible point to begin from.
+    can_finish : bool
+        End at the present point once the monitor's `should_finish` says so.
 
     Returns
     -------
@@ -52,7 +55,7 @@ def solve(
     """
     solver.require_supports(problem.form)
     solver.require_convex(problem)
-    return _Driver(problem, solver, tol, gap, start).run(seed, deadline)
+    return _Driver(problem, solver, tol, gap, start, can_finish).run(seed, deadline)
 
 
 class _Driver:
@@ -63,10 +66,12 @@ class _Driver:
         tol: float,
         gap: float | None,
         start: Gradient | None,
+        can_finish: bool,
     ) -> None:
         self.problem, self.solver, self.tol, self.gap = problem, solver, tol, gap
         self.budget = solver.iterations or solver.default_budget(problem.size)
         self.tracer = Tracer(problem, tol, self.budget, solver.drops_bias)
+        self.can_finish = can_finish
         self.has_start = start is not None
         gradient = start or Gradient.of(problem)
         beta = gradient.beta.copy()
@@ -129,6 +134,8 @@ class _Driver:
             return Status.OUT_OF_ITERATIONS
         if time.monotonic() > deadline:
             return Status.OUT_OF_TIME
+        if self.can_finish and monitor.current().should_finish():
+            return Status.STOPPED
         return None
 
     def _suffices(self, certificate: Certificate) -> bool:

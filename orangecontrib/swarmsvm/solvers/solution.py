@@ -19,6 +19,7 @@ class Status(StrEnum):
     STALLED = "stalled"
     OUT_OF_ITERATIONS = "out of iterations"
     OUT_OF_TIME = "out of time"
+    STOPPED = "stopped"  # the caller asked for the point reached so far
     CANCELLED = "cancelled"
     FAILED = "failed"
 
