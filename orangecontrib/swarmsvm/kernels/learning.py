@@ -21,6 +21,7 @@ from .segments import Positions, Segments
 from .warped import Warped
 
 LEAST_NOISE = 1e-3  # of the target's variance; float32 can't factorise with much less
+LANES = 32  # a batch of whole vectors spares the loops a remainder that costs as much as the rest
 NEIGHBOURHOODS = 4  # in a batch of near rows
 MOMENTUM, MEMORY = 0.7, 0.95  # Adam's, short since the steps are few
 WEIGHT_RANGE = 0.05, 20.0  # times the mean; no single row may decide a batch
@@ -245,6 +246,8 @@ def learn_widths(
     """The widths that explain `signal`."""
     rng, count = np.random.default_rng(seed), len(signal.weights)
     batch = min(schedule.batch, count)
+    if batch > 2 * LANES:
+        batch -= batch % LANES
     shares = signal.emphasis / signal.emphasis.sum()
     centred = signal.targets - shares @ signal.targets
     targets = (centred / (np.sqrt((shares @ centred**2).mean()) or 1.0)).astype(np.float32)

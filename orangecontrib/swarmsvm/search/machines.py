@@ -22,10 +22,14 @@ from ..kernels.fitted import FittedKernel
 from ..solvers import Decomposition, Solver, Status
 from . import smooth
 from .candidates import Candidate, Loss
+from .landmarks import MOST_ENTRIES, MOST_LANDMARKS, LandmarkRidge, landmarks_among
+from .sampling import thinned
 from .target import PoweredExpansion
 
 # Past this many rows, fits go one at a time and share the threads, which also bounds the memory.
 SHARED_ROWS = 5000
+EXACT_SMOOTH_ROWS = 22_000  # past this, most of the matrix is computed again at every step
+MOST_SMOOTH_ROWS = 150_000  # past this, more rows would leave room for too few landmarks
 ROUGH_TOLERANCE = 0.02  # enough to rank candidates
 STEPS_PER_VARIABLE = 12  # in a rough fit; a candidate that needs many more is a poor one
 
@@ -51,15 +55,27 @@ def as_trained_on(candidate: Candidate, data: TrainingSet) -> TrainingSet:
     return replace(data, y=y, task=Regression(candidate.epsilon))
 
 
-def solve_smooth(gram: Gram, data: TrainingSet, own: Subproblem, costs: Array) -> smooth.Solved:
+def _landmark_count(rows: int, rank: int | None) -> int:
+    """0 for an exact fit."""
+    if rank is None:
+        return 0 if rows <= EXACT_SMOOTH_ROWS else min(MOST_ENTRIES // rows, MOST_LANDMARKS)
+    return rank if rank < rows else 0
+
+
+def solve_smooth(
+    gram: Gram, data: TrainingSet, own: Subproblem, costs: Array, rank: int | None = None
+) -> smooth.Solved:
     """One subproblem with the smooth loss. `gram` and `costs` are on all the rows of `data`."""
     rows, targets = own
     if not data.task.has_both_sides(targets):
         constant = smooth.Smooth(np.zeros(len(rows)), float(np.sign(targets.sum())), targets, 0.0)
         return smooth.Solved(constant, 0.0, 0, 0.0)
-    ridge = smooth.ridge_for(
-        gram if len(rows) == gram.size else gram.subset(rows), has_classes(data)
-    )
+    gram = gram if len(rows) == gram.size else gram.subset(rows)
+    ridge: smooth.Ridge
+    if gram.factor() is None and (count := _landmark_count(len(rows), rank)):
+        ridge = LandmarkRidge(gram, landmarks_among(targets > 0, count))
+    else:
+        ridge = smooth.ridge_for(gram, has_classes(data))
     return (smooth.logistic if has_classes(data) else smooth.squared)(ridge, targets, costs[rows])
 
 
@@ -93,7 +109,12 @@ class Trainer:
         """Train the candidate with `kernel`, which is its own or a fold's version of it."""
         data = as_trained_on(candidate, data)
         if candidate.loss is Loss.SMOOTH:
-            machine = self._fit_smooth(kernel, data, candidate.costs(data))
+            everything = np.ones(len(data))
+            most = len(data) if self.rank == 0 else MOST_SMOOTH_ROWS
+            rows, part = data.share(thinned(data, everything, most, keep_total=True))
+            machine, alpha = self._fit_smooth(kernel, part, candidate.costs(part)), 0 * everything
+            alpha[rows] = machine.alpha
+            machine = machine._replace(alpha=alpha)
         else:
             fit = train(kernel, data, self.recipe(candidate, data, is_rough))
             machine = Machine(fit.expansion, fit.alpha, fit.summary)
@@ -105,7 +126,7 @@ class Trainer:
         began = clock()
         fitted, prepared = FittedKernel.fit(kernel, data.X, data.weights, data.strata)
         gram, subproblems = gram_of(fitted.program, prepared), data.task.subproblems(data.y)
-        solved = [solve_smooth(gram, data, own, costs) for own in subproblems]
+        solved = [solve_smooth(gram, data, own, costs, self.rank) for own in subproblems]
         points = [Point(np.abs(s.model.beta), s.model.beta, s.model.bias, None) for s in solved]
         expansion, support, alpha = assemble(
             fitted, data, [own.rows for own in subproblems], points
@@ -116,4 +137,5 @@ class Trainer:
         summary = FitSummary(
             status.value, steps, steps, objective, gain, gain, len(support), clock() - began
         )
-        return Machine(expansion, alpha, summary)
+        rank = _landmark_count(data.task.largest_subproblem(data.y)[0], self.rank)
+        return Machine(expansion, alpha, replace(summary, rank=rank))

@@ -25,7 +25,7 @@ from .validation import Validation
 
 KEPT_DECISIONS = 2**26  # numbers; past this, the worst trials give theirs up
 BEHIND = 1.3  # times the best fitness, past which a family can't join the committee
-RUNG = 5  # each rung of the race has this many times the rows of the one before
+RUNG = 6  # each rung of the race has at least this many times the rows of the one before
 # A family goes on to the next rung with this weight in the committee. Learnt kernels are given as
 # much, since their widths suit all the rows, which a sample doesn't show.
 PROMOTED = 0.25
@@ -218,8 +218,8 @@ class Search:
 
     def _race(self, deadline: float) -> None:
         sizes = [self.problem.fold_rows]
-        while sizes[0] > 2.5 * RUNG * self._sample.size:
-            sizes.insert(0, sizes[0] // RUNG)
+        while sizes[0] > 5 * RUNG * self._sample.size:
+            sizes.insert(0, min(sizes[0] // RUNG, SHARED_ROWS))
         for size in sizes:
             monitor.checkpoint()
             count = self.problem.plan.effort.finalists

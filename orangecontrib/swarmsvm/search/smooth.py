@@ -143,6 +143,6 @@ def logistic(ridge: Ridge, signs: Array, costs: Array) -> Solved:
 
 def _best_on_line(start: Smooth, end: Smooth, objective: Callable[[Smooth], float]) -> Smooth:
     """Newton's first steps on this loss fall short, and its steps for a rare class overshoot."""
-    cross = float(start.beta @ end.fitted)
+    cross = float(start.beta @ (end.fitted - end.bias))
     shares = (0, 0.05, 0.2, 0.5, 0.75, 1, 1.3, 1.7, 2.2)
     return min((_towards(start, end, cross, share) for share in shares), key=objective)

@@ -26,6 +26,7 @@ WIDE = 300  # features, past which ranks and whitening cost more than they give
 MOST_SMOOTH_CLASSES = 30  # with more, the pairs are too many for anything but the compiled hinge
 MOST_MASKED = 40  # features; a small swarm can't search a longer mask
 SLOW_SHARE = 0.04  # of the budget, for a family whose every fold is a factorisation
+LEARNT_SHARE = 0.027  # less still, since gradients have done most of the tuning
 
 COST = Axis("log₁₀ C", -1, 3.2, 0)
 WIDTH = Axis("log₁₀ γ (relative)", -2.7, 1.3, 0)
@@ -176,7 +177,7 @@ class Space:
         if loss is not self.smooth_loss:
             name += ", hinge" if has_classes(self.data) else ", ε-insensitive"
         template = Candidate(name, kernels.final, 1.0, loss, learnt=kernels)
-        return self.family(template, axes, starts, change, SLOW_SHARE)
+        return self.family(template, axes, starts, change, LEARNT_SHARE)
 
     def learnt_families(self, kernels: LearntKernels, exponent: float, number: int) -> list[Family]:
         """The families of the `number`th learnt kernel, which was learnt on that power."""
