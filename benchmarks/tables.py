@@ -156,7 +156,14 @@ def large(_: Path, __: Any) -> None:
         split, found = (data[:100_000], data[100_000:]), []
         base = judged(catboost, *split)
         megabytes = peak_megabytes(lambda: found.append(judged(orange(AutoSVMLearner()), *split)))  # noqa: B023
-        row(title, f"{base.loss:.4g}", base.seconds, f"{found[0].loss:.4g}", found[0].seconds, megabytes)
+        row(
+            title,
+            f"{base.loss:.4g}",
+            base.seconds,
+            f"{found[0].loss:.4g}",
+            found[0].seconds,
+            megabytes,
+        )
 
 
 def _without(is_removed: Callable[[Any], bool]) -> AbstractContextManager[Any]:
@@ -183,9 +190,18 @@ def variants() -> Iterator[tuple[str, AbstractContextManager[Any]]]:
     for kind in learning.KINDS[: standard.learnt]:
         yield f"No {kind.name}", _without(lambda c, name=kind.name: c.family.startswith(name))
     yield "No hinge or ε on learnt kernels", _without(lambda c: c.learnt and c.loss == "margin")
-    for name in ("Laplacian", "Laplacian, relevance-weighted", "RBF, ranks", "RBF, whitened", "Linear"):
+    for name in (
+        "Laplacian",
+        "Laplacian, relevance-weighted",
+        "RBF, ranks",
+        "RBF, whitened",
+        "Linear",
+    ):
         yield f"No {name}", _without(lambda c, name=name: c.family == name)
-    yield "No power of the target", mock.patch("orangecontrib.swarmsvm.search.target.SKEWED", np.inf)
+    yield (
+        "No power of the target",
+        mock.patch("orangecontrib.swarmsvm.search.target.SKEWED", np.inf),
+    )
     yield "One member", mock.patch.dict(EFFORTS, standard=standard._replace(members=1))
     yield "Random search for the swarms", mock.patch.object(Swarm, "_move", _at_random)
 
@@ -198,7 +214,9 @@ def ablation(folder: Path, _: Any) -> None:
     for title, change in variants():
         with change:
             losses = [held_out(orange(AutoSVMLearner()), folder, name).loss for name in SETS]
-            errors = [auto.error_of_standard(folder, name) for name in auto.TUNED_ON + auto.KEPT_OUT]
+            errors = [
+                auto.error_of_standard(folder, name) for name in auto.TUNED_ON + auto.KEPT_OUT
+            ]
         means = np.array([geometric_mean(losses), geometric_mean(errors)])
         first = means if first is None else first
         row(title, *(f"{ratio:.3f}" for ratio in means / first))

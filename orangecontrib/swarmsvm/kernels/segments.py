@@ -76,6 +76,7 @@ def _runs_of_indicators(X: sp.csc_matrix) -> list[list[int]]:
     for column in range(X.shape[1]):
         entries = slice(X.indptr[column], X.indptr[column + 1])
         rows, is_indicator = X.indices[entries], (X.data[entries] == 1).all()
+        is_indicator &= len(rows) < X.shape[0]
         if not is_indicator or taken[rows].any():
             runs.append([])
             taken[:] = False

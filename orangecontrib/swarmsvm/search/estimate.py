@@ -1,6 +1,7 @@
 """From a committee's held-out outputs to its probabilities, its decisions and its score."""
 
 import numpy as np
+from scipy.special import expit
 
 from ..base.arrays import Array, spaced
 from ..estimators import metrics
@@ -13,6 +14,8 @@ RESAMPLED_NUMBERS = 2**21  # at a time
 # Folds share training rows, so their errors vary more than independent ones would (Bates, Hastie
 # and Tibshirani, 2023). This is in standard errors of the bootstrap, in place of 1.96.
 HALF_WIDTH = 2.5
+LUCK = HALF_WIDTH / 1.96  # the true standard error, in the bootstrap's
+SKILL_RANGE = 6.0  # a real skill is spread over about this many standard errors
 RANGES = {"mcc": (-1, 1), "r2": (-np.inf, 1), "rmse": (0, np.inf), "mae": (0, np.inf)}
 
 
@@ -52,6 +55,27 @@ def costs_for(probabilities: Array, scorer: Scorer) -> Array | None:
     return max(tries, key=expected)
 
 
+def _constant(found: Predictions, weights: Array) -> Predictions:
+    """What a model with no features would say."""
+    if found.probabilities is None:
+        return Predictions(
+            found.actual, np.full(len(weights), np.average(found.actual, None, weights))
+        )
+    commonest = np.bincount(found.actual, weights).argmax()
+    return Predictions(found.actual, np.full(len(weights), commonest), 0 * found.probabilities)
+
+
+def _belief(skill: float, error: float) -> float:
+    """The chance that a measured skill is real, if as many tables have some as have none.
+
+    A search on a few dozen rows can find two standard errors of skill in noise, which its held-out
+    rows share. From five standard errors on, this is 1.
+    """
+    if skill <= 0 or error == 0:
+        return 1.0
+    return float(expit((skill / (LUCK * error)) ** 2 / 2 - np.log(SKILL_RANGE)))
+
+
 def score_and_interval(
     scoring: str, found: Predictions, weights: Array, units: Array, draws: Array, seed: int
 ) -> tuple[float, tuple[float, float]]:
@@ -61,18 +85,25 @@ def score_and_interval(
     """
     score, rng = SCORES[scoring], np.random.default_rng(seed)
     _, leader, unit = np.unique(units, return_index=True, return_inverse=True)
-    draws, resampled = draws[leader], list[float]()
+    draws, constant = draws[leader], _constant(found, weights)
+    resampled, gains = list[float](), list[float]()
     count = int(np.clip(RESAMPLED_NUMBERS // len(unit), 1, RESAMPLES))
     while len(resampled) < RESAMPLES:
         # The Bayesian bootstrap, which never loses a whole class.
         shares = rng.standard_gamma(draws, (count, len(draws))) / draws
-        resampled.extend(score(found, (shares[:, unit] + 1e-12) * weights))
-    value, reach = score.of(found, weights), HALF_WIDTH * float(np.std(resampled))
-    below = above = reach
+        drawn = (shares[:, unit] + 1e-12) * weights
+        resampled.extend(own := score(found, drawn))
+        gains.extend(own - score(constant, drawn))
+    measured, baseline = score.of(found, weights), score.of(constant, weights)
+    skill = (measured - baseline) * (-1 if score.is_error else 1)
+    value = baseline + _belief(skill, float(np.std(gains))) * (measured - baseline)
+
+    below = above = HALF_WIDTH * float(np.std(resampled))
     if found.probabilities is not None:
         # Without a single error, a bootstrap would claim certainty: the rule of three.
         mass = np.bincount(found.actual, weights)
         share = 1.0 if scoring == "accuracy" else 2 * mass[mass > 0].min() / mass.sum()
-        below = max(reach, 0.5 * reach + 3 / (share * draws.sum() + 3))
+        below = max(below, 0.5 * below + 3 / (share * draws.sum() + 3))
     least, most = RANGES.get(scoring, (0, 1))
-    return value, (max(value - below, least), min(value + above, most))
+    low, high = min(value, measured) - below, max(value, measured) + above
+    return value, (max(low, least), min(high, most))

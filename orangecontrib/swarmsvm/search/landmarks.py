@@ -13,7 +13,7 @@ from ..base.threads import each
 from ..gram.matrix import Gram
 from .smooth import LAST_GAIN, Smooth
 
-MOST_ENTRIES = 22 * 10**7  # between rows and landmarks, which are kept in float32
+MOST_ENTRIES = 18 * 10**7  # between rows and landmarks, which are kept in float32
 MOST_LANDMARKS = 3500
 BLOCK_ROWS = 1024
 SAMPLE = 4  # rows for each landmark, in the preconditioner
@@ -106,4 +106,6 @@ class LandmarkRidge:
         beta = np.zeros(self._size)
         beta[self._landmarks] = theta[:-1]
         bias = float(theta[-1] - self._centre @ theta[:-1])
-        return Smooth(beta, bias, self._fitted(theta).astype(float), float(theta @ self._penalty(theta)))
+        return Smooth(
+            beta, bias, self._fitted(theta).astype(float), float(theta @ self._penalty(theta))
+        )

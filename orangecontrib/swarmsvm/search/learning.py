@@ -50,9 +50,11 @@ def segments_of(data: TrainingSet) -> Segments | None:
     return Segments.of(data.X[spaced(len(data), MOST_ROWS)], min(MOST_FEATURES, len(data)))
 
 
-def _schedule(kind: Kind, plan: Plan, rows: int, folds: int) -> Schedule:
+def _schedule(kind: Kind, plan: Plan, data: TrainingSet, folds: int) -> Schedule:
     """The folds' kernels are averaged, so each needs fewer steps where there are more of them."""
-    batch = int(np.clip(8 * rows**0.5, SMALLEST_BATCH, plan.effort.batch))
+    # Labels are noisier than numbers, so a large batch has less fine detail to show.
+    largest = plan.effort.batch * (0.75 if has_classes(data) else 1)
+    batch = int(np.clip(8 * len(data) ** 0.5, SMALLEST_BATCH, largest))
     return replace(kind.schedule, steps=int(plan.effort.steps / (1 + 0.7 * folds)), batch=batch)
 
 
@@ -70,7 +72,7 @@ def learn_kernels(
             signal = Signal.of_classes(part.y, part.weights)
         else:
             signal = Signal.of_numbers(target.powered(exponents[kind])[rows], part.weights)
-        schedule = _schedule(kinds[kind], plan, len(part), len(folds))
+        schedule = _schedule(kinds[kind], plan, part, len(folds))
         seed = plan.seed, kind, fold
         widths = learn_widths(segments, segments.positions(part.X), signal, schedule, seed)
         return np.rint(RESOLUTION * np.concatenate(widths)).astype(np.int64)

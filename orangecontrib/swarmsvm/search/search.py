@@ -24,7 +24,7 @@ from .stopping import interruptible
 from .validation import Validation
 
 KEPT_DECISIONS = 2**26  # numbers; past this, the worst trials give theirs up
-BEHIND = 1.3  # times the best fitness, past which a family can't join the committee
+BEHIND = 1.12  # times the best fitness, past which a family can't join the committee
 RUNG = 6  # each rung of the race has at least this many times the rows of the one before
 # A family goes on to the next rung with this weight in the committee. Learnt kernels are given as
 # much, since their widths suit all the rows, which a sample doesn't show.
