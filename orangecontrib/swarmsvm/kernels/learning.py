@@ -23,6 +23,7 @@ from .warped import Warped
 LEAST_NOISE = 1e-3  # of the target's variance; float32 can't factorise with much less
 LANES = 32  # a batch of whole vectors spares the loops a remainder that costs as much as the rest
 NEIGHBOURHOODS = 4  # in a batch of near rows
+NOISE_RATE = 2.5  # relative to the others; tables differ in their noise by orders of magnitude
 MOMENTUM, MEMORY = 0.7, 0.95  # Adam's, short since the steps are few
 WEIGHT_RANGE = 0.05, 20.0  # times the mean; no single row may decide a batch
 
@@ -178,7 +179,9 @@ def likelihood_gradient(
 class _Adam:
     """Steps on a vector of logarithms, under a normal prior about their start."""
 
-    def __init__(self, size: int, rate: float, precision: float, is_pooled: bool = False) -> None:
+    def __init__(
+        self, size: int, rate: float | Array, precision: float, is_pooled: bool = False
+    ) -> None:
         self.offsets, self._mean, self._square = np.zeros((3, size))
         self._rate, self._precision, self._is_pooled = rate, precision, is_pooled
 
@@ -203,7 +206,7 @@ class _Hierarchy:
         self._features = np.concatenate([own, count + own, 2 * count + numbers])
         self._start = np.log([0.45 / count, 0.1 / count, 0.1 / count, 1, 0.2])[self._terms]
         rate = schedule.rate
-        self._by_term = _Adam(5, rate, 0.0)
+        self._by_term = _Adam(5, rate * np.array([1, 1, 1, 1, NOISE_RATE]), 0.0)
         self._by_feature = _Adam(
             2 * count + len(numbers), rate, batch_share / schedule.feature_spread**2
         )

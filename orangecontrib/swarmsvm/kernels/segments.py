@@ -16,7 +16,7 @@ from ..base.arrays import Array, Matrix, dense
 
 Curve = tuple[tuple[float, ...], tuple[float, ...]]  # a column's knots, and where each one goes
 
-SEGMENTS = 24  # of a number
+SEGMENTS = 24, 64  # of a number, from few rows to many
 MOST_LEVELS = 1200  # of all the categories; each one's rarer levels are not told apart
 SOFT_CLIP = 5.0  # standard deviations, towards which far values are drawn in
 STEP = 1.5  # between the values of a two-valued column, as against a standard deviation of 1
@@ -59,8 +59,9 @@ def _number(column: int, values: Array) -> Number | None:
     ranks = shares.cumsum() - shares / 2 - 0.5
     places = (clipped + ranks / np.sqrt(shares @ ranks**2)) / 2
     kept = np.arange(len(distinct))
-    if len(distinct) > SEGMENTS + 1:
-        evenly = np.linspace(places[0], places[-1], SEGMENTS + 1)
+    knots = 1 + int(np.clip(len(values) ** 0.5 / 3, *SEGMENTS))
+    if len(distinct) > knots:
+        evenly = np.linspace(places[0], places[-1], knots)
         kept = np.unique(np.minimum(np.searchsorted(places, evenly), len(distinct) - 1))
     trend = distinct[kept], clipped[kept] - shares @ clipped
     if np.abs(scores).max() <= LIGHT_TAILS:

@@ -1,5 +1,6 @@
 """Explorers: what proposes candidates. Usually, a predator-prey swarm for each family."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
@@ -59,7 +60,7 @@ class Island:
     ) -> None:
         self._family, self._particles, self._gentle = family, particles, gentle
         self._rng = np.random.default_rng(seed)
-        self._most = max(int(family.share * budget), 1)
+        self._most = math.ceil(family.share * budget)
         self._swarm: Swarm | None = None
         self._known: dict[bytes, float] = {}
         self.fitness, self.is_young, self.allowed = np.inf, True, self._most

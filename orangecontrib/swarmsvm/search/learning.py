@@ -9,18 +9,24 @@ from ..base.arrays import Array, spaced
 from ..base.threads import each, serial_blas
 from ..estimators.folds import Fold
 from ..estimators.training_set import TrainingSet
-from ..kernels.learning import Schedule, Signal, learn_widths
+from ..gram.computed import gram_of
+from ..kernels import Kernel
+from ..kernels.fitted import FittedKernel
+from ..kernels.learning import Schedule, Signal, kernel_of, learn_widths
 from ..kernels.learnt import MOST_FEATURES, MOST_ROWS
 from ..kernels.segments import Segments
+from .landmarks import LandmarkRidge
 from .machines import has_classes
 from .plan import Plan
-from .sampling import thinned
+from .sampling import MANY_ROWS, thinned
 from .target import Target
 from .widths import RESOLUTION, LearntKernels
 
 FEWEST_ROWS = 30  # fewer say nothing about widths
 MOST_COLUMNS = 20_000  # a wider table is text, whatever its columns look like
-SMALLEST_BATCH = 160
+SECOND_ROUND_ROWS = 20_000
+ROUGH_LANDMARKS = 1000
+SMALLEST_BATCH, LARGEST_BATCH = 160, 1152
 
 
 class Kind(NamedTuple):
@@ -54,8 +60,25 @@ def _schedule(kind: Kind, plan: Plan, data: TrainingSet, folds: int) -> Schedule
     """The folds' kernels are averaged, so each needs fewer steps where there are more of them."""
     # Labels are noisier than numbers, so a large batch has less fine detail to show.
     largest = plan.effort.batch * (0.75 if has_classes(data) else 1)
-    batch = int(np.clip(8 * len(data) ** 0.5, SMALLEST_BATCH, largest))
-    return replace(kind.schedule, steps=int(plan.effort.steps / (1 + 0.7 * folds)), batch=batch)
+    batch = np.clip(8 * len(data) ** 0.5, SMALLEST_BATCH, largest)
+    steps = plan.effort.steps / (1 + 0.7 * folds)
+    if len(data) > MANY_ROWS:  # training now costs more, and can use interactions that are faint
+        batch = min(plan.effort.batch * (len(data) / MANY_ROWS), LARGEST_BATCH)
+        schedule = replace(kind.schedule, segment_rate=2 * kind.schedule.segment_rate)
+        return replace(schedule, steps=int(1.5 * steps), batch=int(batch))
+    return replace(kind.schedule, steps=int(steps), batch=int(batch))
+
+
+def _residuals(kernel: Kernel, data: TrainingSet, signal: Signal) -> Signal:
+    """What a rough fit leaves unexplained.
+
+    A batch is too small to see a faint interaction beside the strong effects. Without those, it can.
+    """
+    fitted, prepared = FittedKernel.fit(kernel, data.X, data.weights, None)
+    ridge = LandmarkRidge(gram_of(fitted.program, prepared), spaced(len(data), ROUGH_LANDMARKS))
+    costs = signal.emphasis / signal.emphasis.mean() * data.weights
+    left = [own - ridge(own, costs, None).fitted for own in signal.targets.T.astype(float)]
+    return signal._replace(targets=np.column_stack(left))
 
 
 def learn_kernels(
@@ -64,6 +87,7 @@ def learn_kernels(
     """Each kind that the effort allows, with the power of the target that it was learnt on."""
     kinds = KINDS[: plan.effort.learnt]
     exponents = [target.exponent if kind.is_powered else 1.0 for kind in kinds]
+    has_second_round = len(kinds) > 1 and len(data) > SECOND_ROUND_ROWS
 
     def learn(job: tuple[int, int]) -> Array:
         kind, fold = job
@@ -73,13 +97,16 @@ def learn_kernels(
         else:
             signal = Signal.of_numbers(target.powered(exponents[kind])[rows], part.weights)
         schedule = _schedule(kinds[kind], plan, part, len(folds))
-        seed = plan.seed, kind, fold
-        widths = learn_widths(segments, segments.positions(part.X), signal, schedule, seed)
-        return np.rint(RESOLUTION * np.concatenate(widths)).astype(np.int64)
+        positions, seed = segments.positions(part.X), (plan.seed, kind, fold)
+        rounds = [learn_widths(segments, positions, signal, schedule, seed)]
+        if has_second_round and schedule.form == "matern":
+            left = _residuals(kernel_of(rounds[0], segments, schedule.form), part, signal)
+            rounds.append(learn_widths(segments, positions, left, schedule, (*seed, 1)))
+        return np.rint(RESOLUTION * np.array(list(map(np.concatenate, rounds)))).astype(np.int64)
 
     with serial_blas:
         found = each(learn, list(np.ndindex(len(kinds), len(folds))))
-    logs = np.reshape(found, (len(kinds), len(folds), -1))
+    logs = [np.array(found[i : i + len(folds)]) for i in range(0, len(found), len(folds))]
     return [
         (LearntKernels(kind.name, kind.schedule.form, segments, own), exponent)
         for kind, own, exponent in zip(kinds, logs, exponents, strict=True)

@@ -8,6 +8,7 @@ from ..estimators.tasks import Classification
 from ..estimators.training_set import FEWEST_SAMPLED, TrainingSet
 from .options import Effort
 
+MANY_ROWS = 12_000  # past this, a search learns its widths for longer, and trains fewer finalists
 RARE_SHARE = 0.08  # of the held-out rows that an effort wants, how many it wants of a rare class
 MOST_DECISIONS = 2**22  # of one candidate: held-out rows times pairs of classes
 FEWEST_HELD = 300  # however many pairs there are

@@ -19,6 +19,7 @@ from .islands import Explorer, Island, Proposal
 from .learning import learn_kernels, segments_of
 from .machines import SHARED_ROWS, Machine
 from .problem import Problem
+from .sampling import MANY_ROWS
 from .space import SPACES, Space
 from .stopping import interruptible
 from .validation import Validation
@@ -29,7 +30,6 @@ RUNG = 6  # each rung of the race has at least this many times the rows of the o
 # A family goes on to the next rung with this weight in the committee. Learnt kernels are given as
 # much, since their widths suit all the rows, which a sample doesn't show.
 PROMOTED = 0.25
-MANY_ROWS = 12_000  # past this, fewer finalists are trained
 
 
 class Entry(TypedDict):

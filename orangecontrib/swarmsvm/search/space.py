@@ -26,7 +26,7 @@ WIDE = 300  # features, past which ranks and whitening cost more than they give
 MOST_SMOOTH_CLASSES = 30  # with more, the pairs are too many for anything but the compiled hinge
 MOST_MASKED = 40  # features; a small swarm can't search a longer mask
 SLOW_SHARE = 0.04  # of the budget, for a family whose every fold is a factorisation
-LEARNT_SHARE = 0.027  # less still, since gradients have done most of the tuning
+LEARNT_SHARE = 0.026  # less still, since gradients have done most of the tuning
 
 COST = Axis("log₁₀ C", -1, 3.2, 0)
 WIDTH = Axis("log₁₀ γ (relative)", -2.7, 1.3, 0)
@@ -139,7 +139,7 @@ class Space:
         def change(candidate: Candidate, _: Point) -> Candidate:
             return replace(candidate, kernel=self.best_features(base, candidate.features))
 
-        starts = _starts(axes, [(0,), (1,), (-1,), (2,)])
+        starts = _starts(axes, [(0,), (1.7,), (-1,), (0.8,)])
         return self.family(Candidate(name, base, 1.0, loss), axes, starts, change, SLOW_SHARE)
 
     def masked(self, loss: Loss) -> Family:

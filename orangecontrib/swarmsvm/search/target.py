@@ -9,7 +9,7 @@ from scipy.special import boxcox, inv_boxcox
 from sklearn.model_selection import cross_val_predict
 from sklearn.tree import DecisionTreeClassifier
 
-from ..base.arrays import Array, Matrix, spaced, target_units
+from ..base.arrays import Array, Matrix, spaced
 from ..base.storage import stored
 from ..base.tails import wild_targets
 from ..estimators.predictor import Expansion
@@ -84,7 +84,9 @@ class Target:
     @classmethod
     def of_numbers(cls, values: Array, weights: Array) -> Self:
         """Standardised."""
-        shift, scale = target_units(values, weights)
+        shift = float(np.average(values, weights=weights))
+        scale = float(np.sqrt(np.average((values - shift) ** 2, weights=weights)))
+        scale = scale if scale > 1e-14 * abs(shift) else 1.0
         return cls((values - shift) / scale, shift, scale, True)
 
     def power(self, exponent: float) -> Power | None:

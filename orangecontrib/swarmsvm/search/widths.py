@@ -34,11 +34,16 @@ class LearntKernels:
     name: str
     form: str
     segments: Segments
-    logs: Array  # a line of `Widths` for each fold, in steps of 1/RESOLUTION
+    # `Widths` for each fold and round, in steps of 1/RESOLUTION. A later round has learnt from the
+    # first one's residuals, and adds an interaction term.
+    logs: Array
 
     def _kernel(self, logs: Array) -> Kernel:
-        widths = Widths.from_flat(logs / RESOLUTION, self.segments)
-        return kernel_of(widths, self.segments, self.form)
+        first, *later = (
+            kernel_of(Widths.from_flat(own / RESOLUTION, self.segments), self.segments, self.form)
+            for own in logs
+        )
+        return Mixture((*first.terms, *(kernel.terms[0] for kernel in later)))
 
     @cached_property
     def by_fold(self) -> list[Kernel]:
