@@ -141,10 +141,10 @@ def test_stopping_keeps_the_best_so_far_and_resuming_carries_on():
     ):
         model = AutoSVC().fit(X, y)
     before = list(model.history_)
-    assert model.cut_short_ and len(before) == 6 and model.score(X, y) > 0.85
+    assert model.cut_short_ and len(before) < 50 and model.score(X, y) > 0.85
     model.resume()
     assert not model.cut_short_ and len(model.history_) > 50
-    assert [e["kernel"] for e in model.history_[:6]] == [e["kernel"] for e in before]
+    assert [e["kernel"] for e in model.history_[: len(before)]] == [e["kernel"] for e in before]
     with pytest.raises(ValueError, match="in this process"):
         pickle.loads(pickle.dumps(model)).resume()
 

@@ -72,7 +72,7 @@ def _schedule(kind: Kind, plan: Plan, data: TrainingSet, folds: int) -> Schedule
 def _residuals(kernel: Kernel, data: TrainingSet, signal: Signal) -> Signal:
     """What a rough fit leaves unexplained.
 
-    A batch is too small to see a faint interaction beside the strong effects. Without those, it can.
+    A batch is too small to see a faint interaction beside the strong effects. Here, it can.
     """
     fitted, prepared = FittedKernel.fit(kernel, data.X, data.weights, None)
     ridge = LandmarkRidge(gram_of(fitted.program, prepared), spaced(len(data), ROUGH_LANDMARKS))

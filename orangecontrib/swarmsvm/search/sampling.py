@@ -58,6 +58,6 @@ def folds_for(data: TrainingSet, effort: Effort, seed: int) -> list[Fold]:
     for count, fold in enumerate(folds, 1):
         held |= fold.held > 0
         units = len(np.unique(data.units[held]))
-        if units >= 0.85 * wanted and rarest @ held >= RARE_SHARE * wanted:
+        if units >= 0.75 * wanted and rarest @ held >= RARE_SHARE * wanted:
             return folds[:count]
     return folds

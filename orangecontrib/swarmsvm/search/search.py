@@ -3,9 +3,10 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TypedDict
+from functools import partial
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from .learning import learn_kernels, segments_of
 from .machines import SHARED_ROWS, Machine
 from .problem import Problem
 from .sampling import MANY_ROWS
-from .space import SPACES, Space
+from .space import SPACES, WIDE, Space
 from .stopping import interruptible
 from .validation import Validation
 
@@ -59,16 +60,53 @@ def history_entry(number: int, trial: Trial, unit: float, parameters: dict[str, 
     )
 
 
-def _validated(
-    validation: Validation, job: tuple[Candidate, float]
-) -> tuple[Trial, Machine | None] | None:
+Finished = tuple[int, Trial, Machine | None]
+
+
+def _validated(validation: Validation, job: tuple[int, Candidate, float]) -> Finished | None:
     """None if the job's seconds ran out. It has a duration, as a worker's clock may differ."""
-    candidate, seconds = job
+    place, candidate, seconds = job
     if seconds == math.inf:
-        return validation.trial_and_machine(candidate)
+        return place, *validation.trial_and_machine(candidate)
     with interruptible(time.monotonic() + seconds):
-        return validation.trial_and_machine(candidate)
+        return place, *validation.trial_and_machine(candidate)
     return None
+
+
+def _validate_all(
+    jobs: Jobs,
+    candidates: Sequence[Candidate],
+    deadline: float,
+    keep: Callable[[int, Trial, Machine | None], None],
+) -> None:
+    """`keep` gets those that finish, in order, even if the rest are interrupted."""
+    seconds, finished = deadline - time.monotonic(), list[Finished | None]()
+    try:
+        work = [(place, candidate, seconds) for place, candidate in enumerate(candidates)]
+        jobs.map(_validated, work, finished.append)
+    finally:
+        for result in sorted(filter(None, finished), key=lambda result: result[0]):
+            keep(*result)
+
+
+class _Turn(NamedTuple):
+    """An explorer's part in a round."""
+
+    explorer: Explorer
+    allowance: int
+    found: list[tuple[Trial, dict[str, float]]]
+
+    def evaluate(self, jobs: Jobs, deadline: float, proposals: Sequence[Proposal]) -> Array:
+        """The explorer's `Evaluate`."""
+        allowed = proposals[: self.allowance - len(self.found)]
+        fitness = np.full(len(proposals), np.inf)
+
+        def keep(place: int, trial: Trial, _: Machine | None) -> None:
+            self.found.append((trial, allowed[place][1]))
+            fitness[place] = trial.fitness
+
+        _validate_all(jobs, [candidate for candidate, _ in allowed], deadline, keep)
+        return fitness
 
 
 def _nearby(candidate: Candidate) -> Candidate:
@@ -105,13 +143,16 @@ class Search:
         unit = self.problem.score_unit
         self.history.append(history_entry(len(self.history) + 1, trial, unit, parameters))
 
+    def _renew(self) -> None:
+        for explorer in self.explorers:
+            if isinstance(explorer, Island):
+                explorer.renew()
+
     def run(self, seconds: float) -> None:
         """Spend one more budget of evaluations, within `seconds`."""
         began, races = time.monotonic(), not self._sample.is_whole
         self._budget = self._spent + self.problem.plan.effort.evaluations
-        for explorer in self.explorers:
-            if isinstance(explorer, Island):
-                explorer.renew()
+        self._renew()
         try:
             with monitor.stage(0, 0.5 if races else 1), Jobs(self._sample) as jobs:
                 self._explore(jobs, began + seconds * (0.5 if races else 1))
@@ -126,11 +167,10 @@ class Search:
             self.cut_short |= stage.is_cut
 
     def _explore(self, jobs: Jobs, deadline: float) -> None:
-        self.cut_short = False
-        if not self._swarmed:  # nothing interrupts this, so there is always a model
-            self._round(jobs, self.explorers[:1], math.inf, is_first=True)
         with interruptible(deadline) as stage:
             if self._must_learn:
+                if not self._swarmed:  # learning takes a while, so have something to fall back on
+                    self._round(jobs, self.explorers, deadline, (self._budget - self._spent) // 2)
                 self._add_learnt_families()
             while self._spent < self._budget:
                 monitor.checkpoint()
@@ -138,9 +178,12 @@ class Search:
                 going = [e for e in self.explorers if e.is_young or e.fitness <= BEHIND * best]
                 # Those that have had no turn go first, then the best.
                 going.sort(key=lambda e: e.fitness if e.fitness < np.inf else -1.0)
-                if not self._round(jobs, going, deadline):
+                if not self._round(jobs, going, deadline, self._budget - self._spent):
                     break
-        self.cut_short |= stage.is_cut
+        self.cut_short = stage.is_cut
+        if self.cut_short and not self._swarmed:  # however short the time is, there is a model
+            self._renew()
+            self._round(jobs, self.explorers[:1], math.inf, 1)
 
     def _add_learnt_families(self) -> None:
         problem = self.problem
@@ -156,35 +199,21 @@ class Search:
             self.explorers[1:1] = self._space.islands(families, len(self.explorers))
         self._must_learn = False
 
-    def _round(
-        self, jobs: Jobs, explorers: Sequence[Explorer], deadline: float, is_first: bool = False
-    ) -> bool:
-        """A turn for each explorer, while the budget lasts. False if none wanted one."""
+    def _round(self, jobs: Jobs, explorers: Sequence[Explorer], deadline: float, most: int) -> bool:
+        """A turn for each explorer, with `most` candidates in all. False if none wanted one."""
         progress, turns = self._spent / self._budget, []
         for explorer in explorers:
-            left = self._budget - self._spent
-            if allowance := min(explorer.batch, max(left // 2, 1) if is_first else left):
-                turns.append((explorer, allowance, list[tuple[Trial, dict[str, float]]]()))
-                self._spent += allowance
+            if allowance := min(explorer.batch, most):
+                turns.append(_Turn(explorer, allowance, []))
+                self._spent, most = self._spent + allowance, most - allowance
 
-        def advance(turn: tuple[Explorer, int, list[tuple[Trial, dict[str, float]]]]) -> None:
-            explorer, allowance, found = turn
-
-            def evaluate(proposals: Sequence[Proposal]) -> Array:
-                fitness, allowed = np.full(len(proposals), np.inf), allowance - len(found)
-                work = [(c, deadline - time.monotonic()) for c, _ in proposals[:allowed]]
-                for place, result in enumerate(jobs.map(_validated, work)):
-                    if result is not None:
-                        found.append((result[0], proposals[place][1]))
-                        fitness[place] = result[0].fitness
-                return fitness
-
-            explorer.advance(evaluate, progress)
+        def advance(turn: _Turn) -> None:
+            turn.explorer.advance(partial(turn.evaluate, jobs, deadline), progress)
 
         try:
             each(advance, turns, jobs.local and len(turns) > 1)
         finally:
-            self._keep([result for _, _, found in turns for result in found])
+            self._keep([result for turn in turns for result in turn.found])
         return bool(turns)
 
     def _keep(self, results: list[tuple[Trial, dict[str, float]]]) -> None:
@@ -225,28 +254,32 @@ class Search:
             count = self.problem.plan.effort.finalists
             if size < sizes[-1]:
                 count += 1
-            elif size > MANY_ROWS:
+            elif size > MANY_ROWS or self.problem.data.X.shape[1] > WIDE:
                 count = (count + 1) // 2
             self._rung(self.problem.validation(size), self._entrants(count), deadline)
             monitor.current().on_progress(size / sizes[-1])
 
     def _rung(self, validation: Validation, entrants: list[Candidate], deadline: float) -> None:
-        """What finishes counts, even if the rung is interrupted."""
-        found: list[tuple[Trial, Machine | None] | None] = []
-        work = [(candidate, deadline - time.monotonic()) for candidate in entrants]
+        """Its trials become the finalists, as soon as there is one."""
+
+        def keep(_: int, trial: Trial, machine: Machine | None) -> None:
+            self._record(trial, {})
+            if not trial.complete:
+                return
+            if self.validation is not validation:
+                self.validation, self.finalists, self.machines = validation, [], {}
+            self.finalists.append(trial)
+            if machine:
+                self.machines[trial] = machine
+
         try:
             with Jobs(validation) as jobs:
                 if jobs.local and validation.size > SHARED_ROWS:
-                    found.extend(map(validation.trial_and_machine, entrants))
+                    for place, candidate in enumerate(entrants):
+                        keep(place, *validation.trial_and_machine(candidate))
                 else:
-                    found[:] = jobs.map(_validated, work, found.append)
+                    _validate_all(jobs, entrants, deadline, keep)
         finally:
             validation.forget()
-            results = [result for result in found if result and result[0].complete]
-            for trial, _ in results:
-                self._record(trial, {})
-            if results:
-                self.validation, self.finalists = validation, [trial for trial, _ in results]
-                self.machines = {trial: machine for trial, machine in results if machine}
-            monitor.current().on_update(self.history)
+        monitor.current().on_update(self.history)
         monitor.checkpoint()
