@@ -1,4 +1,4 @@
-"""Auto-SVM against a grid search and Optuna, on outer folds that no search sees."""
+"""Auto-SVM against a grid search, on outer folds that no search sees."""
 
 import time
 import warnings
@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 from common import THESIS_SETS, arguments, geometric_mean, heading, load, row
 from sklearn import datasets, svm
-from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold, cross_val_score
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import StandardScaler, normalize
 
 from orangecontrib.swarmsvm import AutoSVC, AutoSVR
 from orangecontrib.swarmsvm.base.arrays import dense
@@ -45,7 +47,6 @@ REGRESSION_GRID = {
     "gamma": 2.0 ** np.arange(-11, 2, 2),
     "epsilon": [0.01, 0.1, 0.3],
 }
-THESIS_ACCURACY = (86.39, 76.96, 96.00, 72.68, 80.75, 94.73, 90.36)
 MOST_ROWS = 1000  # the grid's time sets this
 
 
@@ -60,23 +61,6 @@ def rows_of(folder: Path, name: str) -> tuple[np.ndarray, np.ndarray]:
 
 def grid(model: Any = None, values: dict[str, Any] = GRID) -> Any:
     return make_pipeline(StandardScaler(), GridSearchCV(model or svm.SVC(), values, cv=5, n_jobs=2))
-
-
-class Optuna:
-    def fit(self, X: np.ndarray, y: np.ndarray) -> Any:
-        import optuna
-
-        def accuracy(trial: Any) -> float:
-            values = {k: trial.suggest_float(k, v[0], v[-1], log=True) for k, v in GRID.items()}
-            return cross_val_score(svm.SVC(**values), scaled, y, cv=5).mean()
-
-        optuna.logging.set_verbosity(optuna.logging.ERROR)
-        scaled = StandardScaler().fit_transform(X)
-        study = optuna.create_study(
-            direction="maximize", sampler=optuna.samplers.TPESampler(seed=0)
-        )
-        study.optimize(accuracy, n_trials=100, n_jobs=2)
-        return make_pipeline(StandardScaler(), svm.SVC(**study.best_params)).fit(X, y)
 
 
 def held_out(model: Any, X: np.ndarray, y: np.ndarray, folds: int) -> tuple[float, float, float]:
@@ -95,7 +79,9 @@ def held_out(model: Any, X: np.ndarray, y: np.ndarray, folds: int) -> tuple[floa
 
 
 def classification(folder: Path, folds: int) -> None:
-    models = {"quick": AutoSVC(effort="quick"), "standard": AutoSVC(), "Optuna": Optuna()}
+    models = {
+        effort: AutoSVC(effort=effort, scoring="accuracy") for effort in ("quick", "standard")
+    }
     heading(
         "Held-out error % and seconds",
         ["Set", "Grid", "s", *(t for m in models for t in (m, "s")), "Estimate − accuracy"],
@@ -167,30 +153,6 @@ def regression(folder: Path, folds: int) -> None:
     row("**Ratio to the grid**", "", "", *map(geometric_mean, zip(*ratios, strict=True)))
 
 
-def thesis(folder: Path, _: int) -> None:
-    heading(
-        "Swarms at both levels, 20-fold accuracy %",
-        ["Set", "Thesis", "Best candidate", "Corrected estimate", "Held out", "s"],
-    )
-    model, found = AutoSVC(space="thesis", inner="swarm", folds=20, evaluations=300), []
-    for name, published in zip(THESIS_SETS, THESIS_ACCURACY, strict=True):
-        X, y = load(folder, name)
-        began = time.perf_counter()
-        best, estimate = model.fit(X, y).best_score_, model.estimated_score_
-        seconds = time.perf_counter() - began
-        found.append(
-            (
-                published,
-                100 * best,
-                100 * estimate,
-                100 - 100 * held_out(model, X, y, 3)[0],
-                seconds,
-            )
-        )
-        row(name, *found[-1])
-    row("**Mean**", *np.mean(found, axis=0))
-
-
 def selection(_: Path, folds: int) -> None:
     heading(
         "5 useful features among 100, 600 rows",
@@ -210,27 +172,30 @@ def selection(_: Path, folds: int) -> None:
         )
 
 
-def limited(_: Path, __: int) -> None:
-    heading(
-        "100,000 × 20 with a limit of 60 s",
-        ["Noise", "s", "Estimate %", "Held out %", "Rows trained on %"],
-    )
-    for noise in (0.01, 0.3):
-        X, y = datasets.make_classification(
-            110_000, 20, n_informative=10, flip_y=noise, random_state=0
-        )
+def awkward(_: Path, __: int) -> None:
+    heading("Text, and a time limit", ["Work", "Peer's s", "Peer's %", "s", "%"])
+    rng = np.random.default_rng(0)
+    topics = np.exp(0.8 * rng.normal(size=(4, 30_000)) * (rng.random((4, 30_000)) < 0.15))
+    shares = normalize(topics / np.arange(5, 30_005), "l1").cumsum(axis=1)
+    y = rng.integers(4, size=8000)
+    words = np.ravel([np.searchsorted(shares[topic, :-1], rng.random(120)) for topic in y])
+    counts = sp.csr_matrix((np.ones(len(words)), (np.arange(8000).repeat(120), words)))
+    X = TfidfTransformer().fit_transform(counts)
+
+    def timed(model: Any, X: Any, y: np.ndarray, rows: int) -> tuple[float, float]:
         began = time.perf_counter()
-        model = AutoSVC(time_limit=60).fit(X[:100_000], y[:100_000])
-        seconds, accuracy = time.perf_counter() - began, model.score(X[100_000:], y[100_000:])
-        row(
-            noise, seconds, 100 * model.estimated_score_, 100 * accuracy, 100 * model.trained_share_
-        )
+        model.fit(X[:rows], y[:rows])
+        return time.perf_counter() - began, 100 * model.score(X[rows:], y[rows:])
+
+    peer = GridSearchCV(svm.LinearSVC(), {"C": np.logspace(-2, 2, 9)}, n_jobs=2)
+    row("tf-idf, 6,000 × 30,000", *timed(peer, X, y, 6000), *timed(AutoSVC(), X, y, 6000))
+    y = np.arange(4500) % 150
+    X = 1.5 * rng.normal(size=(150, 16))[y] + rng.normal(size=(4500, 16))
+    row("150 classes, a limit of 3 s", "", "", *timed(AutoSVC(time_limit=3), X, y, 3000))
 
 
 if __name__ == "__main__":
-    parts = {
-        f.__name__: f for f in (classification, shuffled, regression, thesis, selection, limited)
-    }
+    parts = {f.__name__: f for f in (classification, shuffled, regression, selection, awkward)}
     given = arguments(__doc__, parts, folds=3)
     warnings.filterwarnings("ignore", "The least populated class")
     grid().fit(*datasets.load_iris(return_X_y=True))  # starts the workers

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from unittest import mock
 
+import auto
 import numpy as np
 import pandas as pd
 from common import arguments, find, geometric_mean, heading, peak_megabytes, row
@@ -186,40 +187,41 @@ def _at_random(swarm: Swarm, _: float) -> None:
 def variants() -> Iterator[tuple[str, AbstractContextManager[Any]]]:
     standard = EFFORTS["standard"]
     yield "Standard", nullcontext()
+    yield "Random search for the swarms", mock.patch.object(Swarm, "_move", _at_random)
     yield "No learnt kernels", mock.patch.dict(EFFORTS, standard=standard._replace(learnt=0))
     for kind in learning.KINDS[: standard.learnt]:
         yield f"No {kind.name}", _without(lambda c, name=kind.name: c.family.startswith(name))
     yield "No hinge or ε on learnt kernels", _without(lambda c: c.learnt and c.loss == "margin")
-    for name in (
-        "Laplacian",
-        "Laplacian, relevance-weighted",
-        "RBF, ranks",
-        "RBF, whitened",
-        "Linear",
-    ):
-        yield f"No {name}", _without(lambda c, name=name: c.family == name)
+    yield "No plain Laplacians", _without(lambda c: c.family.startswith("Laplacian"))
+    yield "No RBF on ranks or whitened", _without(lambda c: c.family.startswith("RBF, "))
+    yield "No linear model", _without(lambda c: c.family == "Linear")
     yield (
         "No power of the target",
         mock.patch("orangecontrib.swarmsvm.search.target.SKEWED", np.inf),
     )
     yield "One member", mock.patch.dict(EFFORTS, standard=standard._replace(members=1))
-    yield "Random search for the swarms", mock.patch.object(Swarm, "_move", _at_random)
 
 
 def ablation(folder: Path, _: Any) -> None:
-    import auto
-
-    heading("Loss ÷ standard's", ["Variant", "Everyday tables", "The grid's sets"])
+    """On two thirds of at most 1,500 rows of each set, so that it takes minutes."""
+    tables = [table_of(pd.read_csv(find(folder, name))) for name in SETS]
+    for name in auto.TUNED_ON + auto.KEPT_OUT:
+        X, y = auto.rows_of(folder, name)
+        tables.append(table_of(pd.DataFrame(X).rename(columns=str).assign(y=y.astype(str))))
+    splits = []
+    for data in tables:
+        rows = np.random.default_rng(0).permutation(len(data))
+        cut = 2 * min(len(data), 1500) // 3
+        splits.append((data[rows[:cut]], data[rows[cut : cut + 3000]]))
+    heading("Loss ÷ standard's", ["Variant", "Everyday tables", "The grid's sets (log loss)"])
     first = None
     for title, change in variants():
         with change:
-            losses = [held_out(orange(AutoSVMLearner()), folder, name).loss for name in SETS]
-            errors = [
-                auto.error_of_standard(folder, name) for name in auto.TUNED_ON + auto.KEPT_OUT
-            ]
-        means = np.array([geometric_mean(losses), geometric_mean(errors)])
-        first = means if first is None else first
-        row(title, *(f"{ratio:.3f}" for ratio in means / first))
+            found = [judged(orange(AutoSVMLearner()), *split) for split in splits]
+        everyday = geometric_mean(result.loss for result in found[: len(SETS)])
+        numeric = geometric_mean(result.log_loss for result in found[len(SETS) :])
+        first = first or (everyday, numeric)
+        row(title, f"{everyday / first[0]:.3f}", f"{numeric / first[1]:.3f}")
 
 
 if __name__ == "__main__":

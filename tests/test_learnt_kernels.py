@@ -7,12 +7,16 @@ import pytest
 import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
+from Orange.data import Table
 from scipy.spatial.distance import cdist
 from sklearn.base import clone
 
 from orangecontrib.swarmsvm import SVC, SVR, AutoSVR, kernels
 from orangecontrib.swarmsvm.kernels.learning import Widths, kernel_of, likelihood_gradient
 from orangecontrib.swarmsvm.kernels.segments import Segments
+from orangecontrib.swarmsvm.learners import SVMLearner
+from orangecontrib.swarmsvm.presenters.preview import Preview
+from orangecontrib.swarmsvm.widgets.views import terms
 
 
 def mixed(rows, seed=0):
@@ -140,3 +144,18 @@ def test_kernels_are_siblings_with_help():
     assert not isinstance(kernels.Polynomial(), kernels.RBF)
     assert not isinstance(kernels.InverseMultiquadric(), kernels.Multiquadric)
     assert "gamma : float" in kernels.RBF.__doc__ and "degree : int" in kernels.Polynomial.__doc__
+
+
+def test_kernel_builder_offers_it_and_a_trainer_learns_it():
+    data, kernel = (
+        Table("heart_disease"),
+        terms.kernel_of(terms.rows_of(terms.PRESETS["Learn the widths from the data"]), None),
+    )
+    preview = Preview.of(kernel, data, "standard")
+    assert "chest pain=asymptomatic" in preview.kernel.factors[0].columns
+    assert (
+        preview.diagnosis.alignment
+        > Preview.of(kernels.RBF(), data, "standard").diagnosis.alignment
+    )
+    for own in (kernel, preview.kernel):
+        assert np.mean(SVMLearner(kernel=own)(data[::2])(data[1::2]) == data.Y[1::2]) > 0.75

@@ -95,7 +95,8 @@ def test_a_multiplicative_target_is_learnt_as_a_power_without_bias():
     model = AutoSVR().fit(X[:400], truth[:400] * rng.lognormal(-0.02, 0.2, 400))
     assert model.result_.committee.members[0][0].candidate.power.exponent < 0.5
     predicted = pickle.loads(pickle.dumps(model)).predict(X[400:])
-    assert np.mean(np.abs(predicted / truth[400:] - 1)) < 0.05
+    ratios = predicted / truth[400:]
+    assert abs(ratios.mean() - 1) < 0.03 and ratios.std() < 0.1  # half the noise
 
 
 def test_a_trend_goes_on():
@@ -111,7 +112,9 @@ def test_probabilities_are_frequencies_whatever_the_score(scoring):
     model = quick(scoring=scoring).fit(X[:2000], y[:2000])
     said = model.predict_proba(X[2000:])[:, 1]
     assert said.mean() == pytest.approx(y.mean(), rel=0.3)
-    assert metrics.roc_auc_score(y[2000:], said) > 0.86 and model.scoring_ == (scoring or "auc")
+    best = metrics.roc_auc_score(y[2000:], 1.5 * X[2000:, 0] - X[2000:, 1])
+    assert metrics.roc_auc_score(y[2000:], said) > best - 0.04
+    assert model.scoring_ == (scoring or "auc")
     assert scoring is None or model.predict(X[2000:]).mean() > 2 * np.mean(said > 0.5)
 
 

@@ -39,7 +39,7 @@ class Learnt(BaseKernel):
     >>> print(model.kernel_)  # doctest: +SKIP
     """
 
-    kind, title, pattern = "learnt", "Learn the widths from the data", "Learnt(x,z)"
+    kind, title, pattern = "learnt", "Learnt widths", "Learnt(x,z)"
     scalable = False
 
     def learn(self, X: Matrix, columns: Array, signal: Signal) -> Kernel:

@@ -13,8 +13,9 @@ from ..estimators.tasks import Classification, Regression
 from ..estimators.training_set import TrainingSet
 from ..gram.computed import gram_of
 from ..gram.diagnosis import Diagnosis, induced_distances
-from ..kernels import Kernel, Linear, Precomputed
+from ..kernels import Kernel, Learnt, Linear, Precomputed
 from ..kernels.fitted import FittedKernel
+from ..learners.conversion import with_same_features
 from ..learners.prepared import Prepared
 
 SHOWN_ROWS = 500
@@ -29,26 +30,34 @@ class Preview:
     shape: tuple[Array, Array]  # distances, and kernel values, of some pairs
     distances: DistMatrix | None
     notes: list[str]
+    warnings: list[str]  # those of the notes that the user should act on
 
     @classmethod
     def of(cls, kernel: Kernel, data: Table, scaling: str) -> "Preview":
         target, usable = data.domain.class_var, data
         if target is None or np.isnan(data.Y).all():
-            target, usable = (
-                None,
-                data.transform(Domain(data.domain.attributes, None, data.domain.metas)),
+            target = None
+            usable = with_same_features(
+                data, Domain(data.domain.attributes, None, data.domain.metas)
             )
         prepared = Prepared.of(usable, usable, kernel, scaling)
         classes = len(target.values) if target is not None and target.is_discrete else 0
         y = np.unique(prepared.y, return_inverse=True)[1] if classes else prepared.y
         task = Classification(int(y.max()) + 1) if classes else Regression()
         rows = TrainingSet.of(prepared.X, y, prepared.weights, task)
-        groups = None if target is None else rows.strata
-        fitted = FittedKernel.fit(prepared.kernel(kernel), rows.X, rows.weights, groups)[0]
+        groups, targets = (None, None) if target is None else (rows.strata, rows.y)
+        fitted = FittedKernel.fit(
+            prepared.kernel(kernel), rows.X, rows.weights, groups, targets=targets
+        )[0]
         shown = np.argsort(prepared.y, kind="stable")[spaced(len(y), SHOWN_ROWS)]
         X, y = prepared.X[shown], prepared.y[shown]
         matrix, notes = gram_of(fitted.program, fitted.prepare(X)).dense(), list(prepared.notes)
         ideal = None if target is None else (y[:, None] == y) * 1.0 if classes else np.outer(y, y)
+        if any(isinstance(factor, Learnt) for factor in kernel.factors):
+            notes.append(
+                "The widths were learnt from these rows, which flatters the alignment. A trainer "
+                "learns them again from its own training rows."
+            )
         if len(shown) < len(prepared.y):
             notes.append(f"The pictures show {len(shown)} of {len(prepared.y):,} rows.")
 
@@ -75,4 +84,5 @@ class Preview:
             (apart[first, second], matrix[first, second]),
             distances,
             notes,
+            prepared.warnings,
         )

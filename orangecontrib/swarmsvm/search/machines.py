@@ -20,6 +20,7 @@ from ..gram.matrix import Gram
 from ..kernels import Kernel
 from ..kernels.fitted import FittedKernel
 from ..solvers import Decomposition, Solver, Status
+from ..solvers.batch import BATCH_VARIABLES
 from . import smooth
 from .candidates import Candidate, Loss
 from .landmarks import MOST_ENTRIES, MOST_LANDMARKS, LandmarkRidge, landmarks_among
@@ -90,7 +91,9 @@ class Trainer:
     def recipe(self, candidate: Candidate, data: TrainingSet, is_rough: bool) -> Recipe:
         """For the margin loss."""
         solver = self.inner or Decomposition()
-        if is_rough and solver.name == Decomposition.name:
+        # Small problems are solved together, which a limit on iterations would prevent.
+        is_large = data.task.largest_subproblem(data.y)[1] > BATCH_VARIABLES
+        if is_rough and is_large and solver.name == Decomposition.name:
             solver = Decomposition(iterations=3 * STEPS_PER_VARIABLE * len(data))
         needs_repair = solver.needs_convexity and candidate.repair == "as-is"
         recipe = Recipe(

@@ -72,6 +72,8 @@ class Tuner(Estimator):
         space, kernel = self._setting("space"), self.kernel
         if self._setting("effort") == "published":
             space = "thesis"
+        if kernel == Learnt():  # which is what the usual search is made of
+            kernel = None
         if kernel is not None and any(isinstance(factor, Learnt) for factor in kernel.factors):
             raise ValueError(
                 "Auto-SVM learns the widths by itself. Give it no kernel, or one without that term."

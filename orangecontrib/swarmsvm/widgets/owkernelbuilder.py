@@ -187,7 +187,7 @@ class OWKernelBuilder(SwarmWidget):
                 f" Alignment with the target: {diagnosis.alignment:.2f} (0 is none, 1 is perfect)."
             )
         self.sentence.setText(f"{text} {diagnosis.caution}".strip())
-        self.tell(notes, diagnosis.caution)
+        self.tell(notes, " ".join([*preview.warnings, diagnosis.caution]).strip())
         self._draw(preview)
 
     def _draw(self, preview: Preview) -> None:

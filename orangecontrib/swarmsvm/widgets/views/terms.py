@@ -26,6 +26,7 @@ from ..common.forms import Form
 Row = dict[str, Any]
 PRESETS: dict[str, Kernel] = {
     "RBF": kernels.RBF(),
+    "Learn the widths from the data": kernels.Learnt(),
     "RBF plus a linear trend": kernels.RBF() + 0.1 * kernels.Linear(),
     "Three RBFs (the thesis's mixture)": 0.7 * kernels.RBF(0.01)
     + 0.5 * kernels.RBF(0.1)
@@ -36,7 +37,11 @@ PRESETS: dict[str, Kernel] = {
     "Your own matrix": Precomputed(),
 }
 KIND = Spec(
-    "rbf", "Kernel", "The kind of this term.", choices={name: k.title for name, k in KINDS.items()}
+    "rbf",
+    "Kernel",
+    "The kind of this term.",
+    # A warped term's curves come from learning, and can't be typed in.
+    choices={name: kind.title for name, kind in KINDS.items() if kind is not kernels.Warped},
 )
 TIMES = Spec(
     False,
@@ -54,6 +59,7 @@ def _row(factor: BaseKernel, weight: float = 1.0, times: bool = False) -> Row:
 
 
 def rows_of(kernel: Kernel) -> list[Row]:
+    """A row for each factor."""
     return [
         _row(f, 1.0 if i else weight, i > 0)
         for weight, factors in kernel.terms
@@ -68,6 +74,7 @@ def _factor(row: Row) -> BaseKernel:
 
 
 def kernel_of(rows: Sequence[Row], matrix: Precomputed | None) -> Kernel:
+    """The reverse of `rows_of`. `matrix` fills any term for the user's own matrix."""
     terms: list[tuple[float, list[BaseKernel]]] = []
     for row in rows:
         factor = _factor(row)
@@ -81,6 +88,8 @@ def kernel_of(rows: Sequence[Row], matrix: Precomputed | None) -> Kernel:
 
 
 class TermEditor(QWidget):
+    """A list of the terms, above the settings of the current one."""
+
     changed = Signal(list)
 
     def __init__(self) -> None:
@@ -168,7 +177,12 @@ class TermEditor(QWidget):
             self.form.deleteLater()
             self.form = form
         is_matrix = row["kind"] == Precomputed.kind
-        hidden = {"times": not place, "weight": row["times"] and place, "scaling": is_matrix}
+        is_learnt = row["kind"] == kernels.Learnt.kind
+        hidden = {
+            "times": not place,
+            "weight": row["times"] and place,
+            "scaling": is_matrix or is_learnt,
+        }
         self.form.hide_rows(name for name, hide in hidden.items() if hide)
         self.columns_button.setVisible(not is_matrix)
         self.columns_button.setText(
