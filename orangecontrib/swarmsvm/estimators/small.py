@@ -17,7 +17,7 @@ from .parts import HeldDecisions, Models, Solved
 from .recipe import Recipe
 from .subproblem import FOLD_TOLERANCE, Point, SubproblemFit, levelled, require_model
 from .tasks import Bundle, Subproblem
-from .threshold import SMALL_SUM, STANDARD_ERRORS, Threshold, is_nearly_diagonal, with_threshold
+from .threshold import SMALL_SUM, STANDARD_ERRORS, Threshold, choose_threshold, is_nearly_diagonal
 from .training_set import TrainingSet
 
 MOST_CURVES = 45  # with more subproblems than ten classes have, each gets only its last point
@@ -81,29 +81,26 @@ def _thresholds(
     starts, positive = batch.ends - batch.sizes, bundle.targets > 0
     is_small = np.abs(refits.decisions - biases.repeat(batch.sizes)) < SMALL_SUM
     is_wrong = (refits.decisions > 0) != positive
-    small, held, wrong = (
+    small, judged, wrong = (
         np.add.reduceat((refits.shares * counted).sum(axis=0), starts)
         for counted in (is_small, 1.0, is_wrong * evidence)
     )
     # With fewer errors than this, no threshold could gain enough to be significant.
-    candidates = ((2 * small >= held) & (wrong > STANDARD_ERRORS**2)).nonzero()[0]
+    candidates = ((2 * small >= judged) & (wrong > STANDARD_ERRORS**2)).nonzero()[0]
+    if not len(candidates):
+        return {}
+    # Summed afresh, as in `with_threshold`.
+    sums = np.array([batch.products(beta) for beta in refits.betas]) + biases.repeat(batch.sizes)
     found = {}
     for place in candidates.tolist():
         span = batch.span(place)
-        folds = [Fold(1 - shares, shares) for shares in refits.shares[:, span]]
-        is_held, decisions = refits.shares[:, span] > 0, refits.decisions[:, span]
-        threshold, chosen = with_threshold(
-            StoredGram(batch.matrix, batch.magnitude, batch.places[span]),
-            folds,
-            [beta[span] for beta in refits.betas],
-            biases[place],
-            [decisions[is_held]],
-            positive[span],
-            evidence[span],
-        )
+        turns, rows = refits.shares[:, span].nonzero()
+        held = turns, rows + span.start
+        weights = refits.shares[held] * evidence[held[1]]
+        threshold = choose_threshold(sums[held], refits.decisions[held], positive[held[1]], weights)
         if threshold:
             found[int(bundle.numbers[place])] = threshold
-            decisions[is_held] = np.concatenate(chosen)
+            refits.decisions[held] = sums[held]
     return found
 
 

@@ -99,6 +99,11 @@ class Batch(NamedTuple):
         in_ranges(run, len(self.ends), ENTRY_WORK * len(beta) ** 2 / len(self.ends), 1)
         return Points(beta, gradient, Figures(*figures))
 
+    def products(self, beta: Array) -> Array:
+        """Kβ for each problem, at a feasible point."""
+        without_q = self._replace(linear=np.zeros(len(beta)))
+        return without_q.advance(0.0, np.zeros_like(self.sizes), beta).gradient
+
     def finish(self, number: int, points: Points, tol: float, deadline: float) -> Solution:
         """Solve one problem from its place in `points`, and update that place."""
         span, figures = self.span(number), points.figures
