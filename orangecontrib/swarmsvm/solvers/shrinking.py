@@ -29,6 +29,7 @@ SPARE = 0.3  # held variables kept for each loose one: those closest to leaving 
 ALWAYS_SPARE = 30  # and this many more
 REACH = 0.3  # but none that is held by more than this many violations
 FEWEST_TO_SHRINK = 48  # variables; on fewer, a step costs no more than its bookkeeping
+FEWEST_WHILE_EASY = 600  # before the steps crawl, these are solved in the time of one shrinking
 HEAD_START = 250  # the fewest rows worth a rough first solution
 ROUGH = 0.4  # its tolerance, as a share of the usual gradient
 KEPT_SHARE = 0.55  # shrink only when at most this share of the variables stays
@@ -48,10 +49,10 @@ def working_set(g: Array, beta: Array, lower: Array, upper: Array, kept: Array, 
     return Box(lower, upper).working_set(g, beta, kept, size)
 
 
-def _active(survey: Survey, share: float) -> Array | None:
+def _active(survey: Survey, share: float, fewest: int) -> Array | None:
     """The variables to shrink to, if they are few enough for that to pay."""
     size = len(survey.hold)
-    if size <= FEWEST_TO_SHRINK or survey.loose > share * size:
+    if size <= fewest or survey.loose > share * size:
         return None
     most = min(int(survey.loose * (1 + SPARE)) + ALWAYS_SPARE, size - 1)
     firmest = min(np.partition(survey.hold, most)[most], REACH * survey.violation)
@@ -157,9 +158,7 @@ class Shrinking:
             survey = box.survey(g, beta)
             if not survey.violation >= tol:
                 return
-            if (
-                active := _active(survey, CRAWLING_KEPT_SHARE if self._is_crawling else KEPT_SHARE)
-            ) is not None:
+            if (active := _active(survey, *self._shrinking_rule())) is not None:
                 part = gradient.part(active, gram)
                 goal = max(tol, REJOIN * survey.violation)
                 yield from self._level(index[active], part, part.gram, goal, self.dense[1])
@@ -186,6 +185,12 @@ class Shrinking:
                         self._push(momentum, index, gradient, gram)
                         visited = 0
             yield None
+
+    def _shrinking_rule(self) -> tuple[float, int]:
+        """The largest share of the variables that may stay, and the fewest worth shrinking."""
+        if self._is_crawling:
+            return CRAWLING_KEPT_SHARE, FEWEST_TO_SHRINK
+        return KEPT_SHARE, FEWEST_WHILE_EASY if self.momentum else FEWEST_TO_SHRINK
 
     def _push(
         self, momentum: Momentum, index: Array, gradient: Gradient, gram: KernelOperator
