@@ -16,30 +16,13 @@ import numpy as np
 
 from .. import loops
 from ..base import limits
-from ..base.arrays import Array, plain
-from ..base.linalg import Cholesky, inverse
+from ..base.linalg import Cholesky
 from . import bello
+from .faces import descend_face
 from .gradient import Gradient
 from .problem import DualProblem
 from .shrinking import working_set
 from .solver import PUBLISHED, SolveContext, Solver, Step
-
-_NO_INVERSE = np.zeros((0, 0))
-
-
-def descend_face(
-    block: Array, g: Array, beta: Array, lower: Array, upper: Array, face: Array, tol: float,
-    steps: int, newton: bool,
-) -> tuple[Array, int]:  # fmt: skip
-    """The variables `face`, whose matrix is `block`, after up to `steps` steps; and the count."""
-    block, ridge = plain(block), 1e-8 * block.trace() / max(len(face), 1) + 1e-100
-    # The ridge turns a flat direction into a long step, which a bound then cuts.
-    scaling = plain(inverse(block, ridge)) if newton else _NO_INVERSE
-    moved = beta[face]
-    taken = loops.faces.descend(
-        block, scaling, g[face], moved, lower[face], upper[face], np.ones(len(face)), tol, steps
-    )
-    return moved, taken
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,7 +60,7 @@ class PGC(Solver):
             budget = run.stride(steps, max(min(4 * len(face), 10**9 // (len(face) ** 2 + 1)), 20))
             block = problem.gram.block(face, face)
             beta[face], taken = descend_face(
-                block, g, beta, lower, upper, face, tol, max(budget, len(face) - len(free) + 1),
+                block, g, beta, problem.box, face, tol, max(budget, len(face) - len(free) + 1),
                 self.newton,
             )  # fmt: skip
             steps += max(taken, 1)
