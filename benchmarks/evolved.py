@@ -72,7 +72,7 @@ def report(size: Size) -> None:
         f"processor time. *Circle × line* of SVM Datasets has {ROWS} training rows here, and "
         f"{len(SEEDS)} seeds. The structure is found if a term of the winner is a kernel on "
         "exactly x1 and x2 times one on exactly x3 and x4. Without the swarm, C and the widths "
-        "keep their first values."
+        "keep their first values, and its third of the candidates goes untried."
     )
     AutoSVC(effort="quick").fit(*Synthetic(rows=100).generate())  # compiles
     heading("A known structure", ["Search", "Error %", "Structure found", "Seconds"])
