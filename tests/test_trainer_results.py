@@ -39,6 +39,14 @@ def test_the_error_is_in_the_targets_units(widget):
     assert baseline == pytest.approx(HOUSING.Y.std(), abs=0.01)
 
 
+def test_one_wild_target_is_named_and_left_out_of_the_score(widget):
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    data = Table.from_numpy(None, X, np.r_[9999, X[1:].sum(axis=1)])
+    trainer = widget("Fast SVM").send("Data", data)
+    assert figures(trainer.sentence)[0] < 0.5 and "leaves out 1 row" in trainer.sentence
+    assert "9,999" in str(trainer.it.Warning.caution).replace("9999", "9,999")
+
+
 @pytest.mark.parametrize("name", ["Fast SVM", "PSO SVM"])
 def test_random_labels_get_no_good_score(widget, name):
     rng = np.random.default_rng(0)

@@ -88,6 +88,10 @@ def test_stop_replace_and_delete_during_a_fit(widget):
     canvas.wait_until(lambda: "iteration" in trainer.sentence)
     assert trainer.it.plot.plotItem.items
     trainer.it.stop_button.click()
+    assert trainer.wait().output("Model").outcome.status == "stopped"
+    assert "was stopped" in trainer.sentence
+    trainer.send("Data", IRIS[::2], wait=False).it.stop_button.click()
+    trainer.it.stop_button.click()
     assert trainer.wait().output("Model") is None and "Stopped" in trainer.sentence
     trainer.send("Data", IRIS, wait=False).send("Data", HEART, wait=False).edit("iterations", 5)
     assert trainer.output("Model").domain.class_var == HEART.domain.class_var

@@ -84,8 +84,9 @@ def watch_a_swarm() -> Sheet:
     race = s.node("Swarm Lab", 2, 0.5, "Race", mode="race")
     s.link(race, s.node("Data Table", 3.6, 0.5), "Results", "Data")
     s.notes(
-        "Open Watch and press Play. Then switch the predator or a scout off, and play it again.",
-        "Race runs several optimisers many times. Try other functions, and more dimensions.",
+        "Open Watch and press Play to see the particles, the predator and the scouts.",
+        "Race runs several optimisers many times. The predator pays off here, in many "
+        "dimensions. Try other functions.",
         "Each run's result is a row in Data Table.",
     )
     return s

@@ -5,16 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.metrics import confusion_matrix, root_mean_squared_error
 
+from ..base import monitor
 from ..base.arrays import Array
+from ..base.tails import wild_targets
 from ..base.wording import counted, number, percent
 from ..kernels import Warped
 from ..learners.base import Trained
+from ..solvers import Status
 from .cautious import Predicted
 
 FEWEST_ROWS = 10  # a score on fewer is noise
 RARE = 0.7  # a class with less than this part of an even share can hide behind the accuracy
 TOO_FEW = "There are too few rows to hold some out, so there is no score."
 OUT_OF_TIME = "The time limit left no time to score the model on held-out rows."
+STOPPED = "Training was stopped, so the model has not been scored on held-out rows."
 LEARNT = (
     "The kernel was learnt from these rows' targets, so a score here would flatter it. Auto-SVM "
     "gives a fair one."
@@ -85,6 +89,7 @@ class NumberResults:
     actual: Array
     predicted: Array
     weights: Array
+    wild_rows: int  # left out, as one code of 9999 would swamp the error
 
     def _error(self, predicted: Array) -> float:
         return root_mean_squared_error(self.actual, predicted, sample_weight=self.weights)
@@ -102,10 +107,13 @@ class NumberResults:
     @property
     def sentence(self) -> str:
         """The error beside that of the mean."""
-        return (
+        text = (
             f"Typically off by {number(self.error, 3)} on held-out rows (RMSE), "
             f"against {number(self._baseline, 3)} for always guessing the mean."
         )
+        if self.wild_rows:
+            text += f" That leaves out {counted(self.wild_rows, 'row')} far from all the others."
+        return text
 
     @property
     def caution(self) -> str:
@@ -130,6 +138,8 @@ def held_out_results(trained: Trained, time_limit: float | None) -> Results:
     fit, model = trained.fit, trained.model
     assert fit is not None and fit.held_out is not None
     # A fold starts from the full model, so one that had no time has still seen its held-out rows.
+    if model.outcome.status == Status.STOPPED or monitor.current().should_finish():
+        return NoResults(STOPPED)
     if time_limit is not None and model.outcome.seconds >= time_limit:
         return NoResults(OUT_OF_TIME)
     kernel = fit.expansion.kernel
@@ -155,7 +165,9 @@ def results_of(trained: Trained, held_out: Predicted | None) -> Results:
     weights = weights * (data.repeats.sum() / data.weights.sum())  # so that they count rows
     target = model.domain.class_var
     if not target.is_discrete:
-        return NumberResults(target.name, actual, predicted, weights)
+        tame = ~wild_targets(actual, weights)
+        kept = actual[tame], predicted[tame], weights[tame]
+        return NumberResults(target.name, *kept, int(np.sum(~tame)))
     names = [target.values[c] for c in model.classes]
     labels = np.arange(len(names))
     confusion = confusion_matrix(actual, predicted, labels=labels, sample_weight=weights)

@@ -65,7 +65,9 @@ class Outliers:
         caution = kernel_caution(trained.fit)
         if not summary.solved:
             caution = f"The optimum was not reached. {summary.advice}"
-        notes = [*trained.prepared.notes, *summary.notes]
+        warnings = trained.prepared.warnings
+        caution = " ".join([*warnings, caution]).strip()
+        notes = [note for note in (*trained.prepared.notes, *summary.notes) if note not in warnings]
         return cls(model, scores, annotated, titles, listing, caution, notes)
 
     def outputs(self) -> dict[str, Table | OneClassModel | None]:

@@ -28,6 +28,7 @@ class Training:
     traces: dict[str, list[TracePoint]]  # for each pair of classes
     linear: LinearModel | None
     kernel_caution: str
+    warnings: list[str]  # about the data, which the user should act on
     notes: list[str]
 
     @classmethod
@@ -55,7 +56,8 @@ class Training:
             dict(zip(tables.pair_names(trained), traces, strict=True)),
             linear,
             kernel_caution(trained.fit),
-            trained.prepared.notes,
+            trained.prepared.warnings,
+            [note for note in trained.prepared.notes if note not in trained.prepared.warnings],
         )
 
 

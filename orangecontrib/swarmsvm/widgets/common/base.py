@@ -203,6 +203,14 @@ class SwarmWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
         """What the Stop button does."""
         self.reset("Stopped.")
 
+    def finish_or_give_up(self) -> None:
+        """A first press of Stop keeps the best so far; a second gives up on that too."""
+        if self._finishing.is_set():
+            self.reset("Stopped, with no model.")
+        else:
+            self._finishing.set()
+            self.sentence.setText("Finishing the best so far. Press Stop again to give up.")
+
     def tell(self, notes: Iterable[str] = (), caution: str = "") -> None:
         """Replace the notes and the warning in the status bar."""
         text = "\n".join(notes)

@@ -12,6 +12,7 @@ from Orange.widgets.widget import Output
 from ...base.settings import Spec, specs
 from ...estimators.options import NU, OPTIONS
 from ...learners import SVMLearner
+from ...presenters.assessment import NoResults
 from ...presenters.training import Training, gains_sentence
 from ...solvers import SOLVERS, Form, Solver
 from ...solvers.population import PopulationSolver
@@ -180,7 +181,8 @@ class Trainer(LearnerWidget, openclass=True):
         self.run(lambda: Training.of(learner, data), self.method, trace=True)
 
     def on_partial_result(self, result: list[TracePoint]) -> None:
-        self.sentence.setText(f"Training: iteration {result[-1].iterations:,}…")
+        if not self._finishing.is_set():
+            self.sentence.setText(f"Training: iteration {result[-1].iterations:,}…")
         views.convergence(self.plot, {"": result})
 
     def show_result(self, result: Training) -> None:
@@ -191,15 +193,17 @@ class Trainer(LearnerWidget, openclass=True):
             views.importances(self.bars, result.linear)
         self._offer_bars(result.linear is not None)
 
-        cautions = [result.kernel_caution or result.results.caution]
+        cautions = [*result.warnings, result.kernel_caution or result.results.caution]
         # A swarm or a published form that ends at its budget has done what was asked of it.
         is_expected = solver.ends_early and not summary.ill_conditioned
         if not (summary.solved or is_expected):
             cautions.append(f"The optimum was not reached. {summary.advice}")
         caution = " ".join(filter(None, cautions))
         ending = [str(summary), gains_sentence(summary.gains)]
+        is_scored = not isinstance(result.results, NoResults)
         # A fit's own folds are trained to the optimum, unless its solver is a population.
-        if not (summary.solved or result.scope or isinstance(solver, PopulationSolver)):
+        is_own_score = summary.solved or result.scope or isinstance(solver, PopulationSolver)
+        if is_scored and not is_own_score:
             ending.append(SCORE_OF_OPTIMUM)
         self.sentence.setText(result.results.sentence)
         lines = [result.scope, caution, " ".join(filter(None, ending))]
@@ -215,7 +219,7 @@ class Trainer(LearnerWidget, openclass=True):
         super().clear_result()
 
     def stop(self) -> None:
-        self.reset("Stopped, with no model. Change a setting or the data to train again.")
+        self.finish_or_give_up()
 
     def send_report(self) -> None:
         self.report_training([name for name in self.options() if name not in self._irrelevant()])
