@@ -245,12 +245,7 @@ class OWAutoSVM(LearnerWidget):
         self.run(work)
 
     def stop(self) -> None:
-        """The first press keeps the best so far; a second gives up on that too."""
-        if self._finishing.is_set():
-            self.reset("Stopped, with no model.")
-        else:
-            self._finishing.set()
-            self.sentence.setText("Finishing the best so far. Press Stop again to give up.")
+        self.finish_or_give_up()
 
     def _expected_scoring(self) -> str:
         """What a search that has not ended will turn out to score by."""
