@@ -18,7 +18,7 @@ from orangecontrib.swarmsvm.estimators.warm_up import warm_up_everything
 
 REAL_SETS = (
     "musk", "wdbc", "credit", "german.numer", "svmguide3", "a3a", "svmguide1.t", "page-blocks",
-    "letter", "a9a",
+    "mushrooms", "letter",
 )  # fmt: skip
 
 

@@ -7,6 +7,7 @@ import pytest
 from helpers import blobs, dual_value
 from hypothesis import given
 from hypothesis import strategies as st
+from messy_tables import messy_case
 from scipy.optimize import minimize
 from scipy.special import log_expit
 from sklearn import svm
@@ -14,6 +15,7 @@ from sklearn import svm
 from orangecontrib.swarmsvm import SVC, loops
 from orangecontrib.swarmsvm.base import monitor
 from orangecontrib.swarmsvm.estimators import calibration
+from orangecontrib.swarmsvm.learners import SVMLearner
 
 seeds = st.integers(0, 10_000)
 
@@ -112,3 +114,9 @@ def test_momentum_saves_most_of_the_steps_at_a_large_C():
     fast, plain = (SVC(C=1000, solver=name).fit(X, y) for name in ("decomposition", "smo"))
     assert fast.outcome_.dual == pytest.approx(plain.outcome_.dual, rel=1e-6)
     assert fast.n_iter_[0] < plain.n_iter_[0] / 2
+
+
+@pytest.mark.parametrize("seed", [10373, 11471, 11705])
+def test_two_rare_rows_do_not_make_a_steep_sigmoid(seed):
+    case = messy_case(seed)
+    assert np.mean(SVMLearner()(case.train)(case.test) == 1) < np.mean(case.train.Y)

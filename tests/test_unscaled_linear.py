@@ -12,6 +12,7 @@ from scipy.optimize import minimize
 from sklearn import svm
 
 from orangecontrib.swarmsvm import SVC, SVR, AutoSVC, AutoSVR, kernels
+from orangecontrib.swarmsvm.base.arrays import dense
 from orangecontrib.swarmsvm.learners import SVMLearner
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -51,7 +52,7 @@ def test_an_id_column_gives_the_exact_model(name, storage):
     expected = reference(X, y)
     assert model.status_ == "optimal" and "took its place" in str(model.outcome_)
     np.testing.assert_allclose(model.decision_function(storage(X)), expected, atol=5e-3)
-    np.testing.assert_allclose(X @ model.coef_[0] + model.intercept_, expected, atol=5e-3)
+    np.testing.assert_allclose(X @ dense(model.coef_)[0] + model.intercept_, expected, atol=5e-3)
 
 
 @given(st.integers(0, 10_000), st.floats(-1, 2), st.booleans())
@@ -93,7 +94,9 @@ def test_words_beside_an_id_stay_sparse_and_exact():
     tame = sp.hstack([words, with_id(X, 0.1)]).toarray()  # large enough to be all but unpenalised
     expected = svm.SVC(kernel="linear", tol=1e-5).fit(tame, y).decision_function(tame)
     np.testing.assert_allclose(model.decision_function(mixed), expected, atol=0.02)
-    np.testing.assert_allclose(mixed @ model.coef_[0] + model.intercept_, expected, atol=0.02)
+    np.testing.assert_allclose(
+        mixed @ dense(model.coef_)[0] + model.intercept_, expected, atol=0.02
+    )
 
 
 def test_probabilities_and_saving_keep_the_weights():

@@ -8,6 +8,10 @@ from ..base.arrays import Array
 from .exponential import exp
 from .simd import compiled, summing
 
+# Where the SVM gives every row to the commoner class, this few rows of the other can't show that
+# small differences between decisions matter. The slope's prior is then in margins.
+FEW_ROWS, RARE_SHARE = 6, 0.15
+
 
 @summing
 def _derivatives(
@@ -51,6 +55,9 @@ def fit_each(
             squares += weights[k] * (decisions[k] - pivot) ** 2
         spread = math.sqrt(squares / (positives + negatives))
         spread = spread if spread > 1e-9 * max(abs(pivot), 1e-100) else 1.0
+        rarer = min(positives, negatives)
+        if pivot and rarer < min(FEW_ROWS, RARE_SHARE * (positives + negatives)):
+            spread = max(spread, 1.0)
         x, fitted, targets = np.empty(end - start), np.empty(end - start), np.empty(end - start)
         for k in range(start, end):  # Platt's targets allow for one error that wasn't seen
             x[k - start] = (decisions[k] - pivot) / spread
