@@ -24,7 +24,7 @@ class Effort(NamedTuple):
 EFFORTS = {
     "quick": Effort(32, 4, 5, 700, 400, 1, 4, 1, 80, 256),
     "standard": Effort(150, 6, 5, 1500, 400, 3, 6, 2, 160, 448),
-    "thorough": Effort(600, 10, 10, 5000, 1000, 7, 8, 4, 500, 640),
+    "thorough": Effort(400, 8, 5, 4000, 500, 6, 8, 4, 360, 576),
     "published": Effort(21_020, 20, 20, 10**9, 2000, 1, 1, 0, 0, 0),
 }
 
