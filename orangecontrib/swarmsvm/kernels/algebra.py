@@ -107,7 +107,7 @@ class Kernel(Settings):
         text = ""
         for weight, factors in self.terms:
             sign = " − " if weight < 0 else " + "
-            size = "" if abs(weight) == 1 else f"{abs(weight):.3g}·"
+            size = "" if abs(weight) == 1 else f"{float(f'{abs(weight):.3g}'):g}·"
             text += sign + size + "·".join(factor.formula for factor in factors)
         return text[3:] if text.startswith(" + ") else "−" + text[3:]
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..base import codes
 from ..base.settings import setting
+from ..base.wording import counted
 from ..encoding import Encoding
 from .algebra import BaseKernel, Instruction
 from .library import GAMMA
@@ -20,14 +21,13 @@ class Form(NamedTuple):
 
     title: str
     measure: int
-    pattern: str
 
 
 FORMS = {
-    "matern": Form("Matérn 3/2", codes.SQUARED, "Matérn({gamma}‖u(x)−u(z)‖²)"),
-    "laplacian": Form("Laplacian", codes.MANHATTAN, "exp(−{gamma}‖u(x)−u(z)‖₁)"),
-    "additive": Form("Additive", codes.MANHATTAN, "(c − {gamma}‖v(x)−v(z)‖₁)"),
-    "linear": Form("Linear", codes.DOT, "({gamma} t(x)·t(z))"),
+    "matern": Form("Matérn", codes.SQUARED),
+    "laplacian": Form("Laplacian", codes.MANHATTAN),
+    "additive": Form("Additive", codes.MANHATTAN),
+    "linear": Form("Linear", codes.DOT),
 }
 
 
@@ -85,8 +85,9 @@ class Warped(BaseKernel):
         return FORMS[self.form].measure
 
     @property
-    def pattern(self) -> str:  # type: ignore[override]
-        return FORMS[self.form].pattern
+    def formula(self) -> str:
+        width = "" if self.gamma == 1 else f", γ = {self.gamma:.3g}"
+        return f"{FORMS[self.form].title}[learnt on {counted(len(self.curves), 'column')}{width}]"
 
     @property
     def view_key(self) -> tuple[Any, ...]:

@@ -74,7 +74,7 @@ def iterated_ridge(gram: Gram, is_repeated: bool) -> Ridge:
         if start is not None:
             beta, residual = start.beta.copy(), targets - start.fitted - start.beta / costs
         first, total = residual.copy(), 0.0
-        system = RidgeSystem(stored, costs, factor and Linear(factor, 1 / costs))
+        system = RidgeSystem(stored, costs, None if factor is None else Linear(factor, 1 / costs))
         for move, _ in system.moves(residual, 1e-9):
             checkpoint()
             beta += move
