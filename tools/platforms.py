@@ -2,7 +2,7 @@
 
     python tools/platforms.py [windows] [arm] [conda] [-- PYTEST_ARGUMENTS]
 
-windows  the tests, on Windows's Python under Wine
+windows  the tests, but for a cluster's and a git install's, on Windows's Python under Wine
 arm      the tests of the core, on Arm's Python under QEMU
 conda    Orange's Add-ons dialog installs the wheel beside conda-forge's Orange, and the first
          tutorial runs there
@@ -28,6 +28,8 @@ TESTING = "pytest", "hypothesis"
 # pip judges a dependency's conditions by the system that it runs on, so it would leave these out.
 WINDOWS_ONLY = "colorama", "tzdata"
 WITHOUT_WHEELS = "python-louvain", "serverfiles"
+# Dask's own local cluster doesn't start under Wine 8, and there is no git in it.
+NOT_UNDER_WINE = "--ignore=test_cluster.py", "-k", "not git-1"
 CORE_TESTS = "solvers", "float32", "estimators", "formulations", "indefinite", "search"
 
 
@@ -86,7 +88,7 @@ def windows(wheel: Path, arguments: list[str]) -> None:
     qt = "PyQt5", "PyQtWebEngine"  # Qt 6 doesn't load under Wine 8
     site = prefix / "Lib" / "site-packages"
     install(site, ("win_amd64",), wheel, f"{wheel}[test]", *qt, *WINDOWS_ONLY)
-    pytest(["wine", prefix / "python.exe"], prefix, arguments, **wine)
+    pytest(["wine", prefix / "python.exe"], prefix, [*NOT_UNDER_WINE, *arguments], **wine)
 
 
 def arm(wheel: Path, arguments: list[str]) -> None:
