@@ -35,7 +35,7 @@ def check_one(seed: int) -> tuple[str, str]:
     )
     if hasattr(solver, "published") and rng.random() < 0.15:
         solver = solver.replace(published=True, iterations=300)
-    rows = int(rng.integers(2, 900 if solver.name == "decomposition" else 120))  # 900 get a draft
+    rows = int(rng.integers(2, 900 if solver.name == "decomposition" else 120))  # 900 get float32
     X = rng.normal(size=(rows, rng.integers(1, 12))) * 10 ** rng.uniform(-1, 1)
     X = np.round(X) if rng.random() < 0.25 else X  # duplicates, and constant columns
     kernel = KERNELS[rng.integers(6 if solver.needs_convexity else 8)]
