@@ -61,9 +61,10 @@ def _read_as(ours: Variable, data: Table) -> tuple[Array, list[str]]:
     texts = texts_of(data, theirs)
     if ours.is_discrete:
         places = {value: place for place, value in enumerate(ours.values)}
-        numbers = dict(zip(numbers_in(ours.values), places.values(), strict=True))  # 1.0 is 1 too
+        # So that 1.0 is 1 too.
+        by_number = dict(zip(numbers_in(ours.values), places.values(), strict=True))
         pairs = zip(texts, numbers_in(texts), strict=True)
-        return np.array([places.get(t, numbers.get(n, np.nan)) for t, n in pairs], float), []
+        return np.array([places.get(t, by_number.get(n, np.nan)) for t, n in pairs], float), []
     numbers = seconds_in(pd.Series(texts)) if ours.is_time else numbers_in(texts)
     if not (unread := np.isnan(numbers) & (texts != "")).any():
         return numbers, []
