@@ -21,7 +21,7 @@ from sklearn.svm import LinearSVC
 from orangecontrib.swarmsvm import AutoSVC, AutoSVR, kernels
 from orangecontrib.swarmsvm.base import monitor
 from orangecontrib.swarmsvm.gram.matrix import StoredGram
-from orangecontrib.swarmsvm.search import machines, result, search, smooth
+from orangecontrib.swarmsvm.search import machines, result, sampling, search, smooth
 from orangecontrib.swarmsvm.search.landmarks import LandmarkRidge
 
 
@@ -230,3 +230,13 @@ def test_held_out_labels_reach_no_widths():
         for target in (problem.target, replace(problem.target, y=spoilt))
     )
     assert (first[0] == second[0]).all() and (first[1] != second[1]).any()
+
+
+def test_a_very_rare_class_is_calibrated_on_the_model_that_is_given(monkeypatch):
+    monkeypatch.setattr(sampling, "ALWAYS_TELLING", 1000)
+    X, y = risks(20_000, 7)
+    model = quick().fit(X, y)
+    assert len(model.support_) <= 40 * y.sum() < 5000
+    assert model.predict_proba(risks(10_000, 7, seed=1)[0])[:, 1].mean() == pytest.approx(
+        y.mean(), rel=0.25
+    )

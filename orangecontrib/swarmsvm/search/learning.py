@@ -18,7 +18,7 @@ from ..kernels.segments import Segments
 from .landmarks import LandmarkRidge
 from .machines import has_classes
 from .plan import Plan
-from .sampling import MANY_ROWS, thinned
+from .sampling import MANY_ROWS, telling_rows, thinned
 from .target import Target
 from .widths import RESOLUTION, LearntKernels
 
@@ -87,11 +87,12 @@ def learn_kernels(
     """Each kind that the effort allows, with the power of the target that it was learnt on."""
     kinds = KINDS[: plan.effort.learnt]
     exponents = [target.exponent if kind.is_powered else 1.0 for kind in kinds]
-    has_second_round = len(kinds) > 1 and len(data) > SECOND_ROUND_ROWS
+    telling = telling_rows(data)
+    has_second_round = len(kinds) > 1 and telling > SECOND_ROUND_ROWS
 
     def learn(job: tuple[int, int]) -> Array:
         kind, fold = job
-        rows, part = data.share(thinned(data, folds[fold].trained, MOST_ROWS))
+        rows, part = data.share(thinned(data, folds[fold].trained, min(telling, MOST_ROWS)))
         if has_classes(data):
             signal = Signal.of_classes(part.y, part.weights)
         else:

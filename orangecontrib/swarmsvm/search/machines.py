@@ -24,7 +24,7 @@ from ..solvers.batch import BATCH_VARIABLES
 from . import smooth
 from .candidates import Candidate, Loss
 from .landmarks import MOST_ENTRIES, MOST_LANDMARKS, LandmarkRidge, landmarks_among
-from .sampling import thinned
+from .sampling import telling_rows, thinned
 from .target import PoweredExpansion
 
 # Past this many rows, fits go one at a time and share the threads, which also bounds the memory.
@@ -110,17 +110,19 @@ class Trainer:
         self, candidate: Candidate, kernel: Kernel, data: TrainingSet, is_rough: bool = False
     ) -> Machine:
         """Train the candidate with `kernel`, which is its own or a fold's version of it."""
-        data = as_trained_on(candidate, data)
+        alpha, rows = np.zeros(len(data)), np.arange(len(data))
+        data, most = as_trained_on(candidate, data), telling_rows(data)
         if candidate.loss is Loss.SMOOTH:
-            everything = np.ones(len(data))
-            most = len(data) if self.rank == 0 else MOST_SMOOTH_ROWS
-            rows, part = data.share(thinned(data, everything, most, keep_total=True))
-            machine, alpha = self._fit_smooth(kernel, part, candidate.costs(part)), 0 * everything
-            alpha[rows] = machine.alpha
-            machine = machine._replace(alpha=alpha)
+            most = min(most, MOST_SMOOTH_ROWS)
+        if most < len(data) and self.rank != 0:
+            rows, data = data.share(thinned(data, np.ones(len(data)), most, keep_total=True))
+        if candidate.loss is Loss.SMOOTH:
+            machine = self._fit_smooth(kernel, data, candidate.costs(data))
         else:
             fit = train(kernel, data, self.recipe(candidate, data, is_rough))
             machine = Machine(fit.expansion, fit.alpha, fit.summary)
+        alpha[rows] = machine.alpha
+        machine = machine._replace(alpha=alpha)
         if candidate.power is None:
             return machine
         return machine._replace(expansion=PoweredExpansion.of(machine.expansion, candidate.power))

@@ -9,6 +9,7 @@ from ..estimators.training_set import FEWEST_SAMPLED, TrainingSet
 from .options import Effort
 
 MANY_ROWS = 12_000  # past this, a search learns its widths for longer, and trains fewer finalists
+ROWS_FOR_A_RARE_ROW, ALWAYS_TELLING = 40, 10_000
 RARE_SHARE = 0.08  # of the held-out rows that an effort wants, how many it wants of a rare class
 MOST_DECISIONS = 2**22  # of one candidate: held-out rows times pairs of classes
 FEWEST_HELD = 300  # however many pairs there are
@@ -35,6 +36,14 @@ def thinned(data: TrainingSet, shares: Array, most: int, keep_total: bool = Fals
         kept = own[: wanted[stratum]]
         result[kept] = shares[kept] * (len(own) / len(kept) if keep_total else 1)
     return result
+
+
+def telling_rows(data: TrainingSet) -> int:
+    """How many rows are worth training on. Beside a very rare class, more add next to nothing."""
+    if data.task != Classification(2):
+        return len(data)
+    rare = int(np.bincount(data.y, minlength=2).min())
+    return min(max(ROWS_FOR_A_RARE_ROW * rare, ALWAYS_TELLING), len(data))
 
 
 def most_held_rows(data: TrainingSet) -> int:
