@@ -6,8 +6,10 @@ import time
 from pathlib import Path
 
 import numpy as np
-from common import arguments, geometric_mean, heading, row
+import pandas as pd
+from common import arguments, find, geometric_mean, heading, row
 from Orange.data import Table
+from tables import SETS, table_of
 
 from orangecontrib.swarmsvm.estimators.scores import SCORES, Predictions
 from orangecontrib.swarmsvm.learners import AutoSVMLearner
@@ -51,8 +53,6 @@ def everyday(options: argparse.Namespace) -> None:
     """Trained on two thirds of the rows. Times are the processor's, in seconds."""
     titles = ["Set", "Search", "Checks", "Card", "Added", "90% intervals hold (%)", "Checks change"]
     heading("The everyday tables", titles)
-    from tables import SETS, everyday_table
-
     examine, checks, added = checked.examine, [], []
 
     def timed_examine(*args, **kwargs):
@@ -63,7 +63,7 @@ def everyday(options: argparse.Namespace) -> None:
 
     checked.examine = timed_examine
     for name in (SETS[0], *SETS):  # the first run compiles
-        data = everyday_table(options.data, name)
+        data = table_of(pd.read_csv(find(options.data, name)))
         order = np.random.default_rng(0).permutation(len(data))
         train, test = data[order[len(data) // 3 :]], data[order[: len(data) // 3]]
         began = time.process_time()

@@ -83,7 +83,10 @@ def test_a_running_number_in_a_sorted_file_is_left_out(scaling):
     rng, y = np.random.default_rng(0), np.arange(1000) >= 500
     data = table_of(pd.DataFrame({"no": 10_000 + np.arange(1000), "x": rng.normal(y)}), y)
     model = quick(scaling=scaling)(data)
-    assert model.card.score == pytest.approx(0.69, abs=0.05) and "“no”" in model.card.notes[0]
+    assert model.card.interval[0] < 0.69 < model.card.interval[1] + 0.02 < 0.8
+    assert (
+        np.mean(model(data) == y) == pytest.approx(0.69, abs=0.02) and "“no”" in model.card.notes[0]
+    )
     assert model.card.importances["no"] == 0
     np.testing.assert_allclose(model(data.X + [1e6, 0], model.Probs), model(data, model.Probs))
 
@@ -108,7 +111,7 @@ def test_an_ordinary_table_gets_no_notes(name):
 
 @pytest.fixture(scope="module")
 def churn():
-    return quick()(churn_table(2500)), churn_table(20_000, seed=1)
+    return AutoSVMLearner()(churn_table(2500)), churn_table(20_000, seed=1)
 
 
 def test_a_rare_class_gets_a_score_that_shows_skill(churn):

@@ -151,12 +151,13 @@ class Card:
         """What the model's decisions come to, for one class."""
         catch, name = self.results.catch(wanted), quoted(self.classes[wanted])
         if not catch.flagged:
-            missed = f"none of the {catch.wanted:,.0f} {name} rows"
+            missed = f"none of the {catch.wanted:,.0f} held-out {name} rows"
             return f"As it decides now, it flags no row, and so catches {missed}."
         alarms = counted(catch.flagged - catch.caught, "false alarm")
         return (
             f"As it decides now, it flags {percent(catch.flagged / catch.rows)} of the rows, and "
-            f"catches {catch.caught:,.0f} of the {catch.wanted:,.0f} {name} rows with {alarms}."
+            f"catches {catch.caught:,.0f} of the {catch.wanted:,.0f} held-out {name} rows, with "
+            f"{alarms}."
         )
 
     def typical_reach(self) -> str:

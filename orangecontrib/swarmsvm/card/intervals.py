@@ -17,7 +17,9 @@ from ..base.tails import weighted_quantiles
 COVERAGE = Spec(0.9, "Coverage", "The share of new rows that their intervals hold.", 0.01, 0.9999)
 KNOTS = 0.02, 0.25, 0.5, 0.75, 0.98  # quantiles of each input, between which its effect is straight
 RIDGES = 3.0, 30.0, 300.0, 1e12  # the last gives every row the same width
-FLOOR = 0.3  # of the mean error, added under the logarithm: a lucky 0 says little
+FLOOR = 0.3  # of a row's usual error, added under the logarithm: a lucky 0 says little
+PASSES = 3  # each finds the usual errors for the next
+PREDICTION_EMPHASIS = 3.0  # errors most often grow with the prediction, so it is shrunk less
 KEPT_QUANTILES = 1001
 
 
@@ -28,7 +30,28 @@ def _basis(inputs: Array, knots: list[Array]) -> Array:
         for column, own in zip(inputs.T, knots, strict=True)
         for unit in np.eye(len(own))
     ]
-    return np.column_stack(hats)
+    basis = np.column_stack(hats)
+    basis[:, : len(knots[0])] *= PREDICTION_EMPHASIS
+    return basis
+
+
+def _ridge(basis: Array, targets: Array) -> tuple[Array, Array]:
+    """The coefficients at the best of RIDGES, and each row's value as the other rows predict it.
+
+    A row's own error must not set its own width.
+    """
+    centred = targets - targets.mean()
+    left, singular, right = np.linalg.svd(basis - basis.mean(axis=0), full_matrices=False)
+    projected = left.T @ centred
+
+    def left_out_residuals(ridge: float) -> Array:
+        shrinkage = singular**2 / (singular**2 + ridge)
+        leverage = np.minimum(np.square(left) @ shrinkage + 1 / len(targets), 0.99)
+        return (centred - left @ (shrinkage * projected)) / (1 - leverage)
+
+    ridge = min(RIDGES, key=lambda ridge: np.square(left_out_residuals(ridge)).sum())
+    coefficients = right.T @ (singular / (singular**2 + ridge) * projected)
+    return coefficients, targets - left_out_residuals(ridge)
 
 
 @stored("card/intervals")
@@ -50,22 +73,12 @@ class Intervals:
         errors, inputs = np.abs(actual - predicted), np.c_[predicted, dense(X[:, columns])]
         knots = [np.unique(np.quantile(column, KNOTS)) for column in inputs.T]
         basis = _basis(inputs, knots)
-        usual = np.minimum(errors, np.quantile(errors, 0.98)).mean()
-        logs = np.log(errors + FLOOR * usual + 1e-300)
-        centre, level = basis.mean(axis=0), logs.mean()
-        left, singular, right = np.linalg.svd(basis - centre, full_matrices=False)
-        projected = left.T @ (logs - level)
-
-        def left_out(ridge: float) -> Array:
-            """Each row's log size, from the other rows. Its own error must not narrow it."""
-            shrinkage = singular**2 / (singular**2 + ridge)
-            leverage = np.minimum(np.square(left) @ shrinkage + 1 / len(logs), 0.99)
-            residuals = logs - level - left @ (shrinkage * projected)
-            return logs - residuals / (1 - leverage) - level
-
-        ridge = min(RIDGES, key=lambda ridge: np.square(logs - level - left_out(ridge)).sum())
-        coefficients = right.T @ (singular / (singular**2 + ridge) * projected)
-        ratios = errors / np.exp(left_out(ridge) + centre @ coefficients)
+        sizes = np.full(len(errors), np.minimum(errors, np.quantile(errors, 0.98)).mean())
+        for _ in range(PASSES):
+            coefficients, held_out = _ridge(basis, np.log(errors + FLOOR * sizes + 1e-300))
+            sizes = np.exp(held_out)
+        level = held_out.mean() - basis.mean(axis=0) @ coefficients
+        ratios = errors / np.exp(held_out - level)
         shares = np.linspace(0, 1, KEPT_QUANTILES).tolist()
         kept = weighted_quantiles(ratios, evidence, shares)
         return cls(columns, knots, coefficients, kept, float(evidence.sum()))
