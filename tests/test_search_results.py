@@ -240,3 +240,12 @@ def test_a_very_rare_class_is_calibrated_on_the_model_that_is_given(monkeypatch)
     assert model.predict_proba(risks(10_000, 7, seed=1)[0])[:, 1].mean() == pytest.approx(
         y.mean(), rel=0.25
     )
+
+
+def test_slips_at_the_end_of_a_long_tail_are_wild_too():
+    X = np.random.default_rng(0).normal(size=(300, 3))
+    y = np.exp(0.5 * X[:, 0])
+    assert not len(quick(AutoSVR).fit(X, y).result_.wild_rows)
+    y[:3] = 9, 35, 90
+    found = quick(AutoSVR).fit(X, y).result_
+    assert sorted(found.problem.given.y[found.wild_rows]) == [35, 90]

@@ -17,12 +17,25 @@ from ..estimators.training_set import TrainingSet
 
 SKEWED = 0.5  # a skewness from which powers are tried
 FEWEST_EXPLAINED = 4  # far targets; fewer can't show that the features explain them
+DOMINANT = 2.0  # times the sum of all smaller squared deviations
+FEWEST_DOMINATED = 100  # among fewer, the end of an honest long tail often dominates
 COMPARED_ROWS = 3000
+
+
+def _dominant(y: Array, weights: Array) -> Array:
+    """The few rows that each outweigh all smaller squared deviations, and would decide a fit."""
+    squares = (y - np.median(y)) ** 2
+    order = np.argsort(squares)
+    before = np.cumsum((weights * squares)[order])[:-1] / weights.mean()
+    is_past = squares[order[1:]] > DOMINANT * before
+    is_past &= np.cumsum(squares[order] > 0)[:-1] >= FEWEST_DOMINATED
+    is_past[: -max(len(y) // 100, 2)] = False
+    return squares >= squares[order[1:]][is_past].min(initial=np.inf)
 
 
 def unexplained_wild_rows(data: TrainingSet) -> Array:
     """Which rows have a far target, such as a code of 9999, that their features don't foretell."""
-    is_wild = wild_targets(data.y, data.weights)
+    is_wild = wild_targets(data.y, data.weights) | _dominant(data.y, data.weights)
     if min(is_wild.sum(), (~is_wild).sum()) < FEWEST_EXPLAINED:
         return is_wild
     rows = np.concatenate(
