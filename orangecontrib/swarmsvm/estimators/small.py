@@ -143,13 +143,16 @@ def fit_bundle(
 
     draws_curves = monitor.current().trace and task.subproblem_count <= MOST_CURVES
     tol = task.tolerance(recipe.tol, bundle.targets)
-    start, alpha_unit, nu_raised = None, np.ones(1), False
-    if isinstance(task, NuClassification):
-        with monitor.quietly():
-            batch, start, margins, nu_raised = batch_margins(batch, task.nu, tol, recipe.deadline)
-        alpha_unit = margins.repeat(sizes)
+    alpha_unit, nu_raised = np.ones(1), False
     with monitor.quietly(trace=draws_curves):
-        found = solve_batch(batch, tol, recipe.deadline, draws_curves, start)
+        if isinstance(task, NuClassification):
+            equivalent = batch_margins(batch, task.nu, tol, recipe.deadline)
+            batch, nu_raised = equivalent.batch, equivalent.any_missing
+            alpha_unit = equivalent.margins.repeat(sizes)
+            found = solve_batch(batch, tol, recipe.deadline, draws_curves, equivalent.start)
+            found.count_earlier(equivalent.iterations)
+        else:
+            found = solve_batch(batch, tol, recipe.deadline, draws_curves)
     solution = found.solution()
     require_model(solution, recipe)
 

@@ -134,6 +134,14 @@ class BatchSolution(NamedTuple):
     traces: list[Array]
     watching_seconds: float
 
+    def count_earlier(self, iterations: Array) -> None:
+        """Add the iterations that each problem's starting point took."""
+        self.points.figures.iterations[:] += iterations
+        for trace, earlier in zip(self.traces, iterations, strict=True):
+            columns = TraceColumns.of(trace)
+            columns.iterations[:] += earlier
+            columns.evaluations[:] += earlier
+
     def solution(self, number: int | None = None) -> Solution:
         """Of one problem or, by default, of them all as one."""
         beta, gradient, figures = self.points

@@ -60,6 +60,7 @@ class Margins(NamedTuple):
     batch: Batch
     start: Array  # which all but solves them
     margins: Array  # what each problem's bounds were divided by
+    iterations: Array  # that each took to find
     any_missing: bool  # whether ν left some problem no margin
 
 
@@ -83,9 +84,10 @@ def batch_margins(hinge: Batch, nu: float, tol: float, deadline: float) -> Margi
         start = Gradient(problem.gram, beta[span], gradient[span].copy())
         found = solve(problem, Decomposition(), tol, deadline=deadline, start=start)
         beta[span], margins[number] = found.beta, found.certificate.margin
+        figures.iterations[number] += found.iterations
 
     is_missing = margins <= min(tol, THINNEST) * scales
     margins = np.where(is_missing, THINNEST * scales, margins)
     divisors = margins.repeat(hinge.sizes)
     scaled = hinge._replace(lower=hinge.lower / divisors, upper=hinge.upper / divisors)
-    return Margins(scaled, beta / divisors, margins, bool(is_missing.any()))
+    return Margins(scaled, beta / divisors, margins, figures.iterations, bool(is_missing.any()))
