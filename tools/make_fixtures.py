@@ -12,6 +12,7 @@ import canvas
 from sheet import Sheet
 
 TESTS = Path(__file__).parent.parent / "tests"
+UNBUILT = "matrix", "warped"  # kernels that need more than their defaults
 ESTIMATOR_METHODS = "predict", "predict_proba", "decision_function"
 
 
@@ -60,7 +61,10 @@ def fixture_tables() -> dict[str, Any]:
     numeric, signal = [ContinuousVariable(name) for name in "abc"], X[:, 0] + X[:, 1] ** 2
     kind, label = DiscreteVariable("kind", list("xyz")), DiscreteVariable("label", list("pqr"))
     mixed = np.column_stack([np.where(X > 0.99, np.nan, X), np.arange(30) % 3])
+    many = np.round(np.sin(np.arange(360.0).reshape(120, 3) ** 2), 3)
+    prices = np.exp(3 + 2 * many[:, 0] + many[:, 1] ** 2 + np.cos(np.arange(120.0) ** 3) / 10)
     return {
+        "prices": Table.from_numpy(Domain(numeric, ContinuousVariable("price")), many, prices),
         "classes": Table.from_numpy(Domain(numeric, label), X, np.digitize(signal, [0, 1]) * 1.0),
         "mixed": Table.from_numpy(Domain([*numeric, kind], label), mixed, 2.0 * (signal > 0.5)),
         "numbers": Table.from_numpy(
@@ -73,16 +77,28 @@ def models() -> dict[str, Any]:
     from Orange.distance import Manhattan
 
     from orangecontrib.swarmsvm import kernels, solvers
-    from orangecontrib.swarmsvm.learners import AutoSVMLearner, SVMLearner, matrix_kernel
+    from orangecontrib.swarmsvm.learners import (
+        AutoSVMLearner,
+        OneClassLearner,
+        SVMLearner,
+        matrix_kernel,
+    )
 
     rows = fixture_tables()
-    every_kind = sum(kind() for name, kind in kernels.algebra.KINDS.items() if name != "matrix")
+    every_kind = sum(kind() for name, kind in kernels.algebra.KINDS.items() if name not in UNBUILT)
     learners = {f"{name}.classes": SVMLearner(solver=name) for name in solvers.SOLVERS} | {
         "auto.mixed": AutoSVMLearner(effort="quick"),
         "auto.numbers": AutoSVMLearner(effort="quick"),
         "every-kernel.mixed": SVMLearner(
             kernel=every_kind + kernels.RBF(scaling="rank") * kernels.RBF(scaling="whitened")
         ),
+        "auto-learnt.prices": AutoSVMLearner(),
+        "nu.classes": SVMLearner(nu=0.3),
+        "nu.numbers": SVMLearner(nu=0.3),
+        "squared.classes": SVMLearner(loss="squared"),
+        "squared.numbers": SVMLearner(loss="squared"),
+        "one-class.mixed": OneClassLearner(),
+        "weighted.mixed": SVMLearner(class_weight="balanced"),
         "linear.numbers": SVMLearner(kernel="linear"),
         "primal.classes": SVMLearner(kernel="linear", C=1e9),
         "matrix.classes": SVMLearner(kernel=matrix_kernel(Manhattan(rows["classes"]))[0]),
@@ -107,13 +123,25 @@ def save_models(predictions: Path) -> None:
 
 def estimators() -> dict[str, Any]:
     """Fitted estimators, by the name of the table that they were fitted on."""
-    from orangecontrib.swarmsvm import SVC, SVR, AutoSVC, AutoSVR, kernels
+    from orangecontrib.swarmsvm import (
+        SVC,
+        SVR,
+        AutoSVC,
+        AutoSVR,
+        NuSVC,
+        NuSVR,
+        OneClassSVM,
+        kernels,
+    )
 
     unfitted = {
         "svc.classes": SVC(probability=True),
         "svc-balanced.classes": SVC(probability=True, class_weight="balanced"),
         "svc-linear.classes": SVC(kernel="linear", solver="smo"),
         "svr.numbers": SVR(kernel=kernels.RBF() + kernels.Linear(), C=100),
+        "nu-svc.classes": NuSVC(nu=0.3),
+        "nu-svr.numbers": NuSVR(C=100),
+        "one-class.numbers": OneClassSVM(nu=0.2),
         "auto-svc.classes": AutoSVC(effort="quick"),
         "auto-svr.numbers": AutoSVR(effort="quick"),
     }
