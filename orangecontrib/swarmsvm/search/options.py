@@ -22,7 +22,7 @@ class Effort(NamedTuple):
 
 
 EFFORTS = {
-    "quick": Effort(32, 4, 5, 700, 400, 1, 4, 1, 80, 256),
+    "quick": Effort(20, 3, 5, 700, 400, 1, 4, 1, 80, 256),
     "standard": Effort(150, 6, 5, 1500, 400, 3, 6, 2, 160, 448),
     "thorough": Effort(400, 8, 5, 4000, 500, 6, 8, 4, 360, 576),
     "published": Effort(21_020, 20, 20, 10**9, 2000, 1, 1, 0, 0, 0),

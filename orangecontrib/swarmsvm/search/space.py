@@ -140,7 +140,8 @@ class Space:
             return replace(candidate, kernel=self.best_features(base, candidate.features))
 
         starts = _starts(axes, [(0,), (1.7,), (-1,), (0.8,)])
-        return self.family(Candidate(name, base, 1.0, loss), axes, starts, change, SLOW_SHARE)
+        share = max(SLOW_SHARE, 1.5 / self.plan.effort.evaluations)  # at least two values of C
+        return self.family(Candidate(name, base, 1.0, loss), axes, starts, change, share)
 
     def masked(self, loss: Loss) -> Family:
         """Silva's feature selection: an axis for each feature, which is kept if it is over ½."""

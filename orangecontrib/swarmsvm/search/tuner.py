@@ -80,6 +80,12 @@ class Tuner(Estimator):
             )
         given = {name: self._setting(name) for name in ("evaluations", "folds")}
         seed, effort = self._seed(), EFFORTS[self.effort]
+        if self._setting("select_features"):  # one more axis, which a few starts can't cover
+            least = EFFORTS["standard"]
+            effort = effort._replace(
+                evaluations=max(effort.evaluations, least.evaluations // 2),
+                particles=max(effort.particles, least.particles),
+            )
         if space == "evolved" and kernel is None:
             effort = effort._replace(evaluations=EVOLVED_TIMES * effort.evaluations)
         return Plan(
