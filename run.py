@@ -48,7 +48,7 @@ def commands(action: str, arguments: list[str]) -> list[list[str]]:
         workflow = str(ROOT / "tutorials" / "01-first-svm.ows")
         return [[environment(".venv", "qt"), "-m", "Orange.canvas", "--no-welcome", workflow]]
     if action == "test":
-        return [[environment(".venv", "qt,test"), *tests]]
+        return [[environment(".venv", "qt,test,explain"), *tests]]
     if action == "test-oldest":
         return [
             [

@@ -51,7 +51,20 @@ def test_pickled_estimators_predict_the_same_and_fit_again(path):
     for opened in (model, pickle.loads(pickle.dumps(model))):
         for method, values in expected.items():
             np.testing.assert_allclose(getattr(opened, method)(data.X), values, atol=1e-8)
-    assert clone(model).fit(data.X, data.Y).score(data.X, data.Y) > 0.6
+    again = clone(model).fit(data.X, data.Y)
+    if hasattr(again, "score"):
+        assert again.score(data.X, data.Y) > 0.6
+    else:
+        np.testing.assert_allclose(again.score_samples(data.X), model.score_samples(data.X), 0.01)
+
+
+@pytest.mark.parametrize("folder", VERSIONS[2:], ids=lambda p: p.name)
+def test_a_saved_card_opens_whole(folder):
+    model = pickle.loads((folder / "auto-learnt.prices.pkcls").read_bytes())
+    data = fixture_tables()["prices"]
+    low, high = model.predict_interval(data)
+    assert np.mean((low <= data.Y) & (data.Y <= high)) > 0.85
+    assert next(iter(model.card.importances)) == "a" and "Expect a typical" in str(model.card)
 
 
 @pytest.mark.parametrize("folder", VERSIONS[: storage.SETTINGS_VERSION], ids=lambda p: p.name)

@@ -25,6 +25,7 @@ def plain(values: Any, dtype: type = np.float64) -> Array:
 
 
 def dense(X: Matrix) -> Array:
+    """X as an array."""
     return X.toarray() if sp.issparse(X) else np.asarray(X)
 
 
@@ -54,6 +55,7 @@ def without_columns(X: Matrix, columns: Array) -> Matrix:
 
 
 def side_by_side(parts: list[Matrix]) -> Matrix:
+    """The parts' columns in one matrix, which is sparse if any part is."""
     if len(parts) == 1:
         return parts[0]
     if any(sp.issparse(part) for part in parts):
@@ -135,6 +137,7 @@ def shifted(X: Matrix, shift: Array) -> Matrix:
 
 
 def column_range(X: Matrix) -> tuple[Array, Array]:
+    """Each column's least and greatest value."""
     return dense(X.min(axis=0)).ravel(), dense(X.max(axis=0)).ravel()
 
 

@@ -27,6 +27,7 @@ class NewerFormat(ValueError):
 
 
 def require_known_version(version: int, known: int, what: str) -> None:
+    """Refuse `what`, with advice, if its format is newer than the `known` one."""
     if version > known:
         raise NewerFormat(
             f"{what} was saved by a newer version of Orange3-SwarmSVM (format {version}; this "

@@ -10,6 +10,7 @@ from ..base.arrays import Array, Matrix
 
 @cache
 def class_pairs(classes: int) -> tuple[Array, Array]:
+    """Each pair's first and second class, in the order of the decisions' columns."""
     first, second = np.triu_indices(classes, 1)
     return first, second
 

@@ -10,15 +10,18 @@ from ..base.arrays import Array
 
 
 def tallies(y: Array, predicted: Array, weights: Array, classes: int) -> tuple[Array, Array, Array]:
+    """`hits`, `actual` and `called`, as shares, for each row of `weights`."""
     unit, weights = np.eye(classes), weights / weights.sum(axis=-1, keepdims=True)
     return weights @ (unit[y] * unit[predicted]), weights @ unit[y], weights @ unit[predicted]
 
 
 def f1_by_class(hits: Array, actual: Array, called: Array) -> Array:
+    """0 for a class that is neither present nor predicted."""
     return 2 * hits / np.maximum(actual + called, 1e-300)
 
 
 def mcc(hits: Array, actual: Array, called: Array) -> Array:
+    """Matthews's correlation; 0 where either side is constant."""
     spread = (1 - (actual**2).sum(axis=-1)) * (1 - (called**2).sum(axis=-1))
     covariance = hits.sum(axis=-1) - (actual * called).sum(axis=-1)
     return covariance / np.sqrt(np.where(spread > 1e-12, spread, np.inf))

@@ -65,6 +65,8 @@ class Dataset:
 
 @dataclass(frozen=True, kw_only=True)
 class Protocol(Settings):
+    """How rows are held out. A data set's groups and dates are respected."""
+
     sampling: str = setting(
         "folds",
         "Sampling",

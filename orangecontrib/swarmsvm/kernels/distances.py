@@ -154,6 +154,7 @@ class Precomputed(BaseKernel):
 
     @property
     def pattern(self) -> str:  # type: ignore[override]
+        """The formula, which depends on what the matrix holds."""
         return "exp(−{gamma}·D(x,z)²)" if self.holds == "distances" else "S(x,z)"
 
     def with_width(self, spread: Spread) -> BaseKernel:

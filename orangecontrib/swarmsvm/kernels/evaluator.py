@@ -33,6 +33,8 @@ class Rows:
 
 @dataclass(frozen=True, eq=False)
 class Program:
+    """A kernel as the compiled evaluator reads it; see `codes`."""
+
     codes: Array
     numbers: Array
     table: Array

@@ -140,6 +140,7 @@ class BaseLearner(Learner, LearnerScorer):
         ), domain.attributes
 
     def fit_storage(self, data: Table) -> SVMModel:
+        """What Orange's meta-learners call."""
         return self.train(data).model
 
     def __repr__(self) -> str:

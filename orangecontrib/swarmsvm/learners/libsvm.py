@@ -44,6 +44,7 @@ class AbsentIsZero:
         return hash(None)
 
     def stored_fields(self) -> dict[str, object]:
+        """It has no state to save."""
         return {}
 
 

@@ -37,6 +37,7 @@ class SVMModel(Model):
         self.used_vals, self.original_data = [classes], None
 
     def stored_fields(self) -> dict[str, Any]:
+        """What a saved model holds."""
         names = "domain", "original_domain", "encoding", "predictor", "classes", "target_units"
         return {name: getattr(self, name) for name in (*names, "outcome", "name")}
 

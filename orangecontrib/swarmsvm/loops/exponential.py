@@ -50,6 +50,8 @@ def _in_bits(builder: Any, x: Any) -> Any:
 
 @intrinsic
 def exp(_context: Any, x: Any) -> Any:
+    """eˣ of one number, by the same polynomial as the vectors'."""
+
     def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         return emit_exp2(builder, _in_bits(builder, args[0]))
 

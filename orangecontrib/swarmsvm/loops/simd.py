@@ -59,16 +59,19 @@ def unpacked(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]
 
 
 def constant(kind: Any, value: float) -> Any:
+    """A number of this type, in every lane if it is a vector's."""
     return ir.Constant(kind, [value] * kind.count if isinstance(kind, ir.VectorType) else value)
 
 
 def integers_like(kind: Any) -> Any:
+    """The integer type with the same bits and lanes."""
     if isinstance(kind, ir.VectorType):
         return ir.VectorType(integers_like(kind.element), kind.count)
     return ir.IntType(32 if isinstance(kind, ir.FloatType) else 64)
 
 
 def spread(builder: Any, number: Any, lanes: int) -> Any:
+    """A vector with `number` in every lane."""
     empty = ir.Constant(ir.VectorType(number.type, lanes), None)
     first = builder.insert_element(empty, number, ir.Constant(ir.IntType(32), 0))
     return builder.shuffle_vector(
@@ -84,6 +87,7 @@ def strip(builder: Any, memory: Any, lanes: int, start: Any, count: Any = 0, ste
 
 
 def entry(builder: Any, memory: Any, start: Any, more: Any) -> Any:
+    """Loads memory[start + more]."""
     more = ir.Constant(start.type, more) if isinstance(more, int) else more
     return builder.load(builder.gep(memory, [builder.add(start, more)]))
 
@@ -144,10 +148,12 @@ def _accumulator(term: Term, height: int = GROUP) -> Any:
 
 
 def product(builder: Any, x: Any, z: Any) -> Any:
+    """x·z, which may fuse with a later sum."""
     return builder.fmul(x, z, flags=_FUSED)
 
 
 def multiply_add(builder: Any, x: Any, z: Any, addend: Any) -> Any:
+    """x·z + addend, as one instruction where there is one."""
     return builder.fadd(product(builder, x, z), addend, flags=_FUSED)
 
 

@@ -212,6 +212,7 @@ def _pack(
 
 @summing
 def dot(x: Array, z: Array) -> float:
+    """The inner product, without waking BLAS's threads."""
     total = 0.0
     for i in range(len(x)):
         total += x[i] * z[i]

@@ -23,6 +23,8 @@ SHOWN_ROWS = 500
 
 @dataclass(frozen=True, eq=False)
 class Preview:
+    """A kernel's matrix on some rows, with its diagnosis."""
+
     kernel: Kernel  # with its widths set
     matrix: Array  # of the rows shown, sorted by target
     groups: list[tuple[str, int]]  # each class's name and number of rows there

@@ -72,6 +72,7 @@ class SwarmWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
 
     @classmethod
     def migrate_settings(cls, settings: dict[str, Any], version: int) -> None:
+        """Keep a newer release's settings aside, and take back any that an older one kept."""
         if kept := settings.get("from_newer_version"):  # an older release held on to them
             version = kept["version"]
             settings.clear()
@@ -163,6 +164,7 @@ class SwarmWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
         return lambda news: list(news)
 
     def on_partial_result(self, result: Any) -> None:
+        """Show a running task's news."""
         pass
 
     def on_done(self, result: Any) -> None:
@@ -237,6 +239,7 @@ class SwarmWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
         super().report_plot(name, plot)
 
     def report_sentence(self, title: str = "Result") -> None:
+        """Report the sentence, as text."""
         self.report_paragraph(title, html.escape(self.sentence.text()))
 
     def onDeleteWidget(self) -> None:

@@ -13,6 +13,7 @@ def scheduler_address() -> str:
 
 
 def set_scheduler_address(address: str) -> None:
+    """It goes in the user's own settings, and never in a workflow."""
     QSettings().setValue(_KEY, address.strip())
 
 

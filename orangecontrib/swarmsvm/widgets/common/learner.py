@@ -56,6 +56,7 @@ class LearnerWidget(SwarmWidget, OWBaseLearner, openclass=True):
         raise NotImplementedError
 
     def option_changed(self) -> None:
+        """What an edit of any setting does."""
         self.update_controls()
         self.settings_changed()
 

@@ -35,6 +35,7 @@ class Player(QWidget):
 
     @property
     def position(self) -> int:
+        """The frame that is showing."""
         return int(self.slider.value())
 
     def load(self, frames: int, position: int) -> None:
@@ -45,6 +46,7 @@ class Player(QWidget):
         self.slider.blockSignals(False)
 
     def pause(self) -> None:
+        """Stop playing, and stay at this frame."""
         self.play_button.setChecked(False)
 
     def step(self) -> None:

@@ -125,6 +125,7 @@ class TermEditor(QWidget):
         layout.addWidget(self.columns_button)
 
     def show_rows(self, rows: list[Row], current: int = 0, rebuild: bool = True) -> None:
+        """List the terms, and select one."""
         self.rows = rows
         self.list.blockSignals(True)
         self.list.clear()
@@ -145,9 +146,11 @@ class TermEditor(QWidget):
         self.changed.emit(rows)
 
     def add(self) -> None:
+        """Append an RBF term."""
         self._change([*self.rows, _row(kernels.RBF())], len(self.rows))
 
     def remove(self) -> None:
+        """Take the selected term away."""
         place = self.list.currentRow()
         self._change(self.rows[:place] + self.rows[place + 1 :], max(place - 1, 0))
 
