@@ -188,7 +188,7 @@ class SingleSVM(Estimator):
         if self._is_function:
             self._function_rows = data.X if has_features else X
         columns = np.arange(len(data)) if has_features else places
-        data = replace(data, X=columns[:, None], is_tally=data.is_tally and has_features)
+        data = replace(data, X=columns[:, None], whole=data.whole if has_features else None)
         return StoredGram(matrix).subset(places), data
 
     def _keep(self, fit: Fit) -> None:

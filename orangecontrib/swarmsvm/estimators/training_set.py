@@ -54,6 +54,23 @@ def _joined(first: Array, second: Array) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
+class _WholeTable:
+    """What a set's parts must judge on all the rows. A plain fit never asks, and so never pays."""
+
+    X: Matrix
+    sites: Array
+    repeats: Array
+
+    @cached_property
+    def is_tally(self) -> bool:
+        sites = self.sites
+        if sites.max() == len(sites) and self.repeats.max() == 1:
+            return False
+        first = np.sort(np.unique(sites, return_index=True)[1])
+        return repeat_by_chance(self.X, first, np.bincount(sites, self.repeats)[sites[first]])
+
+
+@dataclass(frozen=True, eq=False)
 class TrainingSet:
     """Distinct rows, each with the summed weight of the input rows that it stands for."""
 
@@ -66,7 +83,7 @@ class TrainingSet:
     repeats: Array  # how often each was seen: its weight if weights are whole, else its input rows
     origin: Array  # each input row's place here, or −1
     shares: Array  # each input row's part of that place's weight
-    is_tally: bool  # whether repeats are separate observations; see `repeats`
+    whole: _WholeTable | None  # None where rows have no features to judge repeats by
 
     @classmethod
     def of(
@@ -105,8 +122,8 @@ class TrainingSet:
         are_counts = (weights == weights.round()).all()
         repeats = merged if are_counts else np.bincount(origin[used]).astype(float)
         X = rows_at(X, kept)
-        is_tally = _is_tally(X, sites, repeats)
-        return cls(X, y[kept], merged, task, design, sites, repeats, origin, shares, is_tally)
+        whole = _WholeTable(X, sites, repeats)
+        return cls(X, y[kept], merged, task, design, sites, repeats, origin, shares, whole)
 
     def __len__(self) -> int:
         return len(self.y)
@@ -140,6 +157,11 @@ class TrainingSet:
     def strata(self) -> Array:
         """The classes or, for a numeric target, its bands."""
         return self.task.strata(self.y)
+
+    @property
+    def is_tally(self) -> bool:
+        """Whether repeats are separate observations, and not copies; see the module `repeats`."""
+        return self.whole is not None and self.whole.is_tally
 
     @cached_property
     def observations(self) -> Array:
@@ -207,10 +229,3 @@ class TrainingSet:
             observations = self.observations if groups is None else np.ones(len(self))
             folds = stratified_folds(self.units, self.strata, observations, count, seed)
         return [fold for fold in folds if fold.held.any() and fold.trained.any()]
-
-
-def _is_tally(X: Matrix, sites: Array, repeats: Array) -> bool:
-    if sites.max() == len(sites) and repeats.max() == 1:
-        return False
-    first = np.sort(np.unique(sites, return_index=True)[1])
-    return repeat_by_chance(X, first, np.bincount(sites, repeats)[sites[first]])
