@@ -64,8 +64,7 @@ def test_the_tutorial_finds_the_structure_and_its_kernel_can_be_edited():
     with canvas.Workflow(next(FOLDER.glob("18-*.ows"))) as workflow:
         widgets = workflow.widgets
         evolved, three = (widgets[t].model for t in ("Evolved kernel", "Three RBFs"))
-        # The score turns on rounding too: from 0.9 to 0.95 across our dependencies' versions.
-        assert evolved.card.score > 0.85 > 0.8 > three.card.score
+        assert evolved.card.score > 0.9 > 0.8 > three.card.score
         builder = widgets["Kernel Builder"]
         found, count = kernel_of(builder.terms, None), len(builder.terms)
         # The path of an evolution turns on rounding, so the winner may have a spare part.

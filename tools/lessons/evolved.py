@@ -9,7 +9,8 @@ from . import lesson
 def evolving_a_kernel() -> Sheet:
     s = Sheet("Evolving a Kernel", "Genetic programming finds a hidden rule, as a formula to read.")
     data = s.node("SVM Datasets", 0, 1.2, shape="product", rows=400)
-    evolved = s.node("Auto-SVM", 1.7, 1.2, "Evolved kernel", space="evolved")
+    # Not every run finds the product. This seed does, on our oldest and newest dependencies.
+    evolved = s.node("Auto-SVM", 1.7, 1.2, "Evolved kernel", space="evolved", random_state=2)
     three = s.node("Auto-SVM", 1.7, 2.6, "Three RBFs", space="thesis")
     builder = s.node("Kernel Builder", 3.5, 0.2)
     s.link(data, [evolved, three, builder])
