@@ -154,6 +154,8 @@ def test_the_tutorial_on_repeated_measurements():
         new = visits_table(6000, seed=1)
         real = np.mean(workflow.widgets["Auto-SVM"].model(new) == new.Y)
         assert careless.score > 0.97 and careful.interval[0] < real < careful.interval[1]
+        # A reader who adds up the confusion matrix must find that figure on the card.
+        assert careful.text(careful.results.measured("accuracy")) in str(careful)
 
 
 def test_the_tutorial_on_prices():

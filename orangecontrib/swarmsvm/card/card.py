@@ -14,6 +14,7 @@ from .intervals import Intervals
 from .results import Results
 
 RISKIEST = 0.1  # the share of rows that the sentence on a rare class speaks of
+NOTICEABLE = 0.1  # of the interval's width, between the quoted and the measured score
 SCORE_PHRASES = {
     "accuracy": "an accuracy",
     "balanced_accuracy": "a balanced accuracy",
@@ -135,7 +136,13 @@ class Card:
         if self.scoring == "auc":
             sentences.insert(0, "AUC says how well rows are ranked: 0.5 is chance, 1 is perfect.")
         if not self.beats_baseline and self.results.costs is None:
-            sentences.append("So these rows don't show that the model has learnt anything.")
+            sentences.append("These rows don't prove that the model beats a constant answer.")
+        measured, (low, high) = self.results.measured(self.scoring), self.interval
+        if abs(measured - self.score) > NOTICEABLE * (high - low):
+            sentences.append(
+                f"The held-out rows themselves gave {self.text(measured)}, but that may be partly "
+                "luck, so the figure to expect is nearer the constant answer's."
+            )
         if self.familiar_score is not None:
             familiar = self.text(self.familiar_score)
             sentences.append(f"Tuned and tested on {self.familiar_rows}, a model gets {familiar}.")
