@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from common import arguments, find, geometric_mean, heading, row
 from Orange.data import Table
-from tables import SETS, table_of
+from tables import ONE_FOLD_ROWS, SETS, table_of
 
 from orangecontrib.swarmsvm.estimators.scores import SCORES, Predictions
 from orangecontrib.swarmsvm.learners import AutoSVMLearner
@@ -49,8 +49,16 @@ def coverage(options: argparse.Namespace) -> None:
         row(kind, *(100 * np.mean(outcomes, axis=0)).tolist())
 
 
+def holds(model: TunedModel, new: Table) -> float:
+    low, high = model.predict_interval(new, 0.9)
+    return float(np.mean((low <= new.Y) & (new.Y <= high)))
+
+
 def everyday(options: argparse.Namespace) -> None:
-    """Trained on two thirds of the rows. Times are the processor's, in seconds."""
+    """Trained on two thirds of the rows. Small sets' intervals are tested on each third in turn.
+
+    Times are the processor's, in seconds.
+    """
     titles = ["Set", "Search", "Checks", "Card", "Added", "90% intervals hold (%)", "Checks change"]
     heading("The everyday tables", titles)
     examine, checks, added = checked.examine, [], []
@@ -75,8 +83,12 @@ def everyday(options: argparse.Namespace) -> None:
             continue
         held = ""
         if card.intervals is not None:
-            low, high = model.predict_interval(test, 0.9)
-            held = 100 * float(np.mean((low <= test.Y) & (test.Y <= high)))
+            inside = [holds(model, test)]
+            for turn in (1, 2) if len(data) <= ONE_FOLD_ROWS else ():
+                turned = np.roll(order, -turn * len(test))
+                other = AutoSVMLearner()(data[turned[len(test) :]])
+                inside.append(holds(other, data[turned[: len(test)]]))
+            held = 100 * float(np.mean(inside))
         changed = findings.notes[0] if findings.is_cautious or findings.left_out else "nothing"
         added.append((checking + carding) / search)
         row(name, search, checking, carding, added[-1], held, changed)
