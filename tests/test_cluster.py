@@ -56,7 +56,8 @@ def test_results_equal_the_local_ones_even_if_a_worker_is_lost(dask):
     np.testing.assert_array_equal(
         remote.predict_proba(X), AutoSVC(effort="quick").fit(X, y).predict_proba(X)
     )
-    assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) >= 30
+    executed = client.run(lambda dask_worker: dask_worker.state.executed_count)
+    assert sum(executed.values()) >= len(remote.history_) > 0
 
     for data, rival in (
         (
