@@ -155,6 +155,11 @@ def column_mean(
     return column_share(with_entries(X, values), weights) + of_zero
 
 
+def reciprocal(values: Array) -> Array:
+    """1/x, and 0 where x is 0, so that a constant column or a row without weight drops out."""
+    return np.divide(1.0, values, out=np.zeros(np.shape(values)), where=values > 0)
+
+
 def in_order_of_appearance(labels: Array) -> Array:
     """Numbers from 0 for the labels, which don't depend on what they are called."""
     _, first, places = np.unique(labels, return_index=True, return_inverse=True)

@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from ..base.arrays import Array, Matrix, in_order_of_appearance
 from ..estimators.classes import balanced_weights
 from ..estimators.folds import Design
-from ..estimators.scores import SCORES
+from ..estimators.scores import BALANCED_SCORES, SCORES
 from ..estimators.tasks import Classification
 from ..estimators.training_set import TrainingSet
 from ..kernels import Linear
@@ -21,17 +21,12 @@ from .results import Results, predictions_of
 
 ENOUGH_ROWS = 4000  # held out, for a figure that only stands beside another
 SEARCHED_ROWS = 1200  # by a search for such a figure
-BALANCED_SCORES = "balanced_accuracy", "f1", "mcc"  # which a model only meets with its costs set
 
 
 def constant_score(results: Results) -> float:
     """Of always answering the commonest class, or the mean."""
-    actual, weights = results.actual, results.weights
-    if results.has_classes:
-        outputs = np.tile(results.class_sizes, (len(actual), 1))
-    else:
-        outputs = np.full(len(actual), np.average(actual, weights=weights))
-    return SCORES[results.scoring].of(predictions_of(actual, outputs), weights)
+    constant = results.predictions.constant(results.weights)
+    return SCORES[results.scoring].of(constant, results.weights)
 
 
 def _linear_model(data: TrainingSet) -> Outputs:

@@ -14,6 +14,7 @@ from ..base.arrays import Array
 from . import metrics
 
 DOMINANT_SHARE = 0.85  # of the commonest class, past which accuracy mostly rewards naming it
+BALANCED_SCORES = "balanced_accuracy", "f1", "mcc"  # which a model only meets with its costs set
 
 
 class Predictions(NamedTuple):
@@ -27,6 +28,14 @@ class Predictions(NamedTuple):
         """The same, for those rows alone."""
         probabilities = None if self.probabilities is None else self.probabilities[rows]
         return Predictions(self.actual[rows], self.predicted[rows], probabilities)
+
+    def constant(self, weights: Array) -> "Predictions":
+        """What a model with no features would say: the mean, or the commonest class."""
+        if self.probabilities is None:
+            mean = np.average(self.actual, weights=weights)
+            return Predictions(self.actual, np.full(len(weights), mean))
+        commonest = np.bincount(self.actual, weights).argmax()
+        return Predictions(self.actual, np.full(len(weights), commonest), 0 * self.probabilities)
 
 
 @dataclass(frozen=True)

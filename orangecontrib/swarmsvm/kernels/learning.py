@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from .. import loops
-from ..base.arrays import Array
+from ..base.arrays import Array, in_order_of_appearance
 from ..base.linalg import Cholesky
 from ..base.monitor import checkpoint
 from .algebra import Kernel, sum_of
@@ -57,8 +57,7 @@ class Signal(NamedTuple):
     @classmethod
     def of_classes(cls, y: Array, weights: Array) -> Self:
         """Rows of rare classes are drawn more often, or a batch would hold next to none."""
-        _, first, y = np.unique(y, return_index=True, return_inverse=True)
-        y = first.argsort().argsort()[y]  # in order of appearance, so that names can't matter
+        y = in_order_of_appearance(y)  # so that names can't matter
         sizes = np.bincount(y)
         if len(sizes) <= 2:
             return cls(1.0 * y[:, None], weights, 1 / sizes[y])

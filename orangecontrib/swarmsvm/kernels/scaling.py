@@ -14,10 +14,19 @@ from scipy.stats import rankdata
 from sklearn.preprocessing import normalize
 
 from ..base import limits
-from ..base.arrays import Array, Matrix, column_moments, column_range, column_share, dense, shifted
+from ..base.arrays import (
+    Array,
+    Matrix,
+    column_moments,
+    column_range,
+    column_share,
+    dense,
+    reciprocal,
+    shifted,
+)
 from ..base.linalg import eigh
 from ..base.storage import stored
-from .standardise import Tails, kept_sparse, reciprocal, standardised, z_scores
+from .standardise import Tails, kept_sparse, standardised, z_scores
 
 RANK_KNOTS = np.linspace(0, 1, 65)  # the ranks that are stored; others are interpolated
 FAR_OFFSET = 10  # standard deviations from 0, past which a linear kernel's column is centred

@@ -16,6 +16,7 @@ from ..base.arrays import (
     column_share,
     dense,
     entries,
+    reciprocal,
     shifted,
     with_entries,
 )
@@ -95,11 +96,6 @@ def kept_sparse(filled: Array) -> Array:
     """Columns that are scaled but not shifted, from each one's share of non-zero rows."""
     mostly_zero = filled <= MOSTLY_ZERO
     return mostly_zero & (mostly_zero.sum() > MANY_COLUMNS)
-
-
-def reciprocal(size: Array) -> Array:
-    """A constant column gets 0: the training rows say nothing about its other values."""
-    return np.divide(1.0, size, out=np.zeros_like(size), where=size > 0)
 
 
 def _counts(mask: Matrix) -> Array:

@@ -10,6 +10,7 @@ from ..base.arrays import Array
 from ..base.wording import percent
 from ..card import Card
 from ..learners.base import Trained
+from ..learners.conversion import with_same_features
 from ..learners.tuned import TunedModel
 from .tables import table_of
 
@@ -54,7 +55,7 @@ def predictions(model: TunedModel, data: Table, coverage: float) -> Table:
     target = model.domain.class_var
     columns: dict[str, Array] = {}
     # Without their own target, the rows can't bring another numbering of its classes.
-    rows = data.transform(Domain(data.domain.attributes, None, data.domain.metas))
+    rows = with_same_features(data, Domain(data.domain.attributes, None, data.domain.metas))
     if target.is_discrete:
         values, probabilities = model(rows, model.ValueProbs)
         for place, name in enumerate(target.values):

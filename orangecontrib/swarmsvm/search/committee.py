@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..base.arrays import Array
+from ..base.arrays import Array, in_order_of_appearance
 from ..base.monitor import checkpoint
 from .candidates import Trial
 from .validation import Validation
@@ -47,11 +47,8 @@ class Committee(NamedTuple):
 
 def parts_of(validation: Validation) -> Array:
     """The part of each held-out row. Rows that are not independent share one."""
-    units = validation.data.units[validation.tested]
-    if validation.data.is_tally and validation.data.design.groups is None:
-        units = np.arange(len(units))
-    _, first, unit = np.unique(units, return_index=True, return_inverse=True)
-    return first.argsort().argsort()[unit] % PARTS
+    units, _ = validation.units_and_draws()
+    return in_order_of_appearance(units) % PARTS
 
 
 def _shortlist(trials: Sequence[Trial], losses: Array) -> list[int]:

@@ -16,7 +16,6 @@ RESAMPLED_NUMBERS = 2**21  # at a time
 HALF_WIDTH = 2.5
 LUCK = HALF_WIDTH / 1.96  # the true standard error, in the bootstrap's
 SKILL_RANGE = 6.0  # a real skill is spread over about this many standard errors
-RANGES = {"mcc": (-1, 1), "r2": (-np.inf, 1), "rmse": (0, np.inf), "mae": (0, np.inf)}
 
 
 def calibration_for(outputs: Array, scorer: Scorer) -> Calibration:
@@ -55,16 +54,6 @@ def costs_for(probabilities: Array, scorer: Scorer) -> Array | None:
     return max(tries, key=expected)
 
 
-def _constant(found: Predictions, weights: Array) -> Predictions:
-    """What a model with no features would say."""
-    if found.probabilities is None:
-        return Predictions(
-            found.actual, np.full(len(weights), np.average(found.actual, None, weights))
-        )
-    commonest = np.bincount(found.actual, weights).argmax()
-    return Predictions(found.actual, np.full(len(weights), commonest), 0 * found.probabilities)
-
-
 def _belief(skill: float, error: float) -> float:
     """The chance that a measured skill is real, if as many tables have some as have none.
 
@@ -85,7 +74,7 @@ def score_and_interval(
     """
     score, rng = SCORES[scoring], np.random.default_rng(seed)
     _, leader, unit = np.unique(units, return_index=True, return_inverse=True)
-    draws, constant = draws[leader], _constant(found, weights)
+    draws, constant = draws[leader], found.constant(weights)
     resampled, gains = list[float](), list[float]()
     count = int(np.clip(RESAMPLED_NUMBERS // len(unit), 1, RESAMPLES))
     while len(resampled) < RESAMPLES:
@@ -104,6 +93,5 @@ def score_and_interval(
         mass = np.bincount(found.actual, weights)
         share = 1.0 if scoring == "accuracy" else 2 * mass[mass > 0].min() / mass.sum()
         below = max(below, 0.5 * below + 3 / (share * draws.sum() + 3))
-    least, most = RANGES.get(scoring, (0, 1))
-    low, high = min(value, measured) - below, max(value, measured) + above
-    return value, (max(low, least), min(high, most))
+    low, high = score.bounded(min(value, measured) - below, max(value, measured) + above)
+    return value, (low, high)

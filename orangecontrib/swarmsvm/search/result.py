@@ -142,10 +142,7 @@ def conclude(
         else:
             values = problem.target.shift + problem.target.scale * outputs[:, 0]
             predictions = Predictions(problem.given.y[rows], values)
-        units, draws = data.units[validation.tested], np.ones(len(rows))
-        if data.is_tally and data.design.groups is None:
-            units = np.arange(len(rows))
-            draws = data.observations[validation.tested] * np.minimum(validation.shares, 1)
+        units, draws = validation.units_and_draws()
         score, interval = score_and_interval(
             scorer.scoring, predictions, scorer.weights, units, draws, problem.plan.seed
         )

@@ -14,7 +14,7 @@ from scipy.special import softmax
 from ..base.arrays import Array, spaced
 from ..estimators.calibration import fit_sigmoid
 from ..estimators.classes import balanced_weights, class_pairs, class_support
-from ..estimators.scores import SCORES, Predictions
+from ..estimators.scores import BALANCED_SCORES, SCORES, Predictions
 from .candidates import Candidate, Trial
 
 MOST_TERMS = 20_000
@@ -111,7 +111,7 @@ class Scorer:
         """Without coupling or tuned costs, which would take longer than a small fit."""
         if self.classes is None:
             return Predictions(self.y, outputs[:, 0])
-        if self.scoring in ("balanced_accuracy", "f1", "mcc"):
+        if self.scoring in BALANCED_SCORES:
             logs = np.log(np.maximum(self.balanced_costs, 1e-9))
             first, second = class_pairs(self.classes)
             strength = 1.0 if self.scoring == "balanced_accuracy" else 0.5

@@ -97,6 +97,13 @@ class Validation:
         self.scorer = Scorer(scoring, data.y[self.tested], weights, classes, counts_errors)
         self.forget()
 
+    def units_and_draws(self) -> tuple[Array, Array]:
+        """For each held-out row: a number shared by dependent rows, and its observations."""
+        data, tested = self.data, self.tested
+        if data.is_tally and data.design.groups is None:
+            return np.arange(len(tested)), data.observations[tested] * np.minimum(self.shares, 1)
+        return data.units[tested], np.ones(len(tested))
+
     def forget(self) -> None:
         """Let go of the kept distances."""
         self._measures: OrderedDict[Hashable, Array] = OrderedDict()

@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from .. import loops
-from ..base.arrays import Array
+from ..base.arrays import Array, reciprocal
 from ..gram.matrix import FeatureMatrix, Gram, RepeatedGram
 from .box import Box
 
@@ -76,7 +76,7 @@ class DualProblem:
     def least_squares_costs(self) -> Array:
         """The costs that the ridge stands for."""
         assert self.ridge is not None
-        return _reciprocal(self.ridge)
+        return reciprocal(self.ridge)
 
     @property
     def factor(self) -> FeatureMatrix:
@@ -118,11 +118,6 @@ class DualProblem:
             loops.certificate.rebalance(part, self.lower[group], self.upper[group], total)
             beta[group] = part
         return beta
-
-
-def _reciprocal(values: Array) -> Array:
-    """1/x, and 0 for the rows that are left out."""
-    return np.divide(1.0, values, out=np.zeros(len(values)), where=values > 0)
 
 
 def classification(gram: Gram, positive: Array, costs: Array, convex: bool = True) -> DualProblem:
@@ -174,4 +169,4 @@ def one_class(gram: Gram, weights: Array, nu: float, convex: bool = True) -> Dua
 def least_squares(gram: Gram, targets: Array, costs: Array, convex: bool = True) -> DualProblem:
     """The loss ½·cost·error², whose solution is (K + diag(1/costs))·β + b = targets, Σβ = 0."""
     reach = np.where(costs > 0, np.inf, 0.0)
-    return DualProblem(gram, -1.0 * targets, -reach, reach, convex, ridge=_reciprocal(costs))
+    return DualProblem(gram, -1.0 * targets, -reach, reach, convex, ridge=reciprocal(costs))

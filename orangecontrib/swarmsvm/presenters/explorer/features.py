@@ -5,7 +5,7 @@ import scipy.sparse as sp
 from Orange.data import Domain, Table, Variable
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
-from ...base.arrays import dense, spaced
+from ...base.arrays import dense, entries, spaced
 from ...learners.model import SVMModel
 from .plane import axis_count, slice_decisions
 
@@ -29,7 +29,7 @@ def _ranked(data: Table, features: list[Variable], target: Variable | None) -> l
         return features
     sample = data[rows[spaced(len(rows), RANKING_ROWS)]]
     X = sample.X[:, [data.domain.index(feature) for feature in features]].copy()
-    values = X.data if sp.issparse(X) else X
+    values = entries(X)
     values[:] = np.nan_to_num(values).clip(-CLIP, CLIP)
     kind = ExtraTreesClassifier if target.is_discrete else ExtraTreesRegressor
     trees = kind(30, min_samples_leaf=3, max_features="sqrt", random_state=0)
