@@ -1,4 +1,4 @@
-"""The encoding, in the terms of Orange's domains and of kernels on named columns."""
+"""The encoding, in the terms of Orange's domains."""
 
 import numpy as np
 from Orange.data import Domain
@@ -6,7 +6,6 @@ from Orange.data import Domain
 from ..base.arrays import Matrix
 from ..base.storage import Fields, migration, stored
 from ..encoding import Encoding, Schema
-from ..kernels import Kernel
 
 
 def schema_of(domain: Domain) -> Schema:
@@ -26,14 +25,6 @@ class TableEncoding(Encoding):
     def __call__(self, X: Matrix, domain: Domain, mark_gaps: bool = True) -> Matrix:
         """Encode the `X` of a table with this domain."""
         return self.transform(X, schema_of(domain), mark_gaps)
-
-    def locate(self, kernel: Kernel) -> Kernel:
-        """A kernel on the table's columns, as one on the encoded columns."""
-        return kernel.located(self)
-
-    def named(self, kernel: Kernel, domain: Domain) -> Kernel:
-        """The reverse of `locate`."""
-        return kernel.named(self)
 
 
 @migration("orange/encoding", 2)

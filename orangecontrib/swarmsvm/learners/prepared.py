@@ -156,4 +156,4 @@ class Prepared:
             may_bend = self.scaling == "standard" and not isinstance(factor, Linear)
             return factor.scaled("robust" if may_bend else self.scaling).factors[0]
 
-        return self.encoding.locate(kernel).map(scaled)
+        return kernel.located(self.encoding).map(scaled)

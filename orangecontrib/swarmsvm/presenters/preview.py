@@ -79,7 +79,7 @@ class Preview:
             notes.append(f"Distances are sent for up to {limits.DISTANCE_ROWS:,} rows.")
         counts = np.bincount(y, minlength=classes) if classes else np.zeros(0)
         return cls(
-            prepared.encoding.named(fitted.kernel, prepared.domain),
+            fitted.kernel.named(prepared.encoding),
             matrix,
             [(target.values[c], int(n)) for c, n in enumerate(counts) if n],
             Diagnosis.of(matrix, ideal),

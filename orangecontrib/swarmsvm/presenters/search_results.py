@@ -15,7 +15,7 @@ from .tables import table_of
 
 def best_kernel(trained: Trained) -> Kernel:
     """The leading member's, on the table's own columns."""
-    return trained.prepared.encoding.named(trained.estimator.best_kernel_, trained.prepared.domain)
+    return trained.estimator.best_kernel_.named(trained.prepared.encoding)
 
 
 def history_table(trained: Trained) -> Table:

@@ -21,7 +21,6 @@ from . import bello
 from .faces import descend_face
 from .gradient import Gradient
 from .problem import DualProblem
-from .shrinking import working_set
 from .solver import PUBLISHED, SolveContext, Solver, Step
 
 
@@ -46,16 +45,16 @@ class PGC(Solver):
         while batch >= 0:
             g = run.gradient(beta)
             lowest, highest = loops.pairs.extremes(g, beta, lower, upper)
-            free = np.flatnonzero((beta > lower) & (beta < upper))
+            free = np.flatnonzero(problem.box.is_free(beta))
             if batch:
-                face = working_set(g, beta, lower, upper, free, len(free) + batch + len(free) // 2)
+                face = problem.box.working_set(g, beta, free, len(free) + batch + len(free) // 2)
                 level = g[free].mean() if len(free) else (lowest + highest) / 2
                 wanted = np.where(
                     g[face] < level, beta[face] < upper[face], beta[face] > lower[face]
                 )
                 face = face[wanted]
             else:  # a batch can block itself; the worst pair alone always moves
-                face = working_set(g, beta, lower, upper, free[:0], 2)
+                face = problem.box.working_set(g, beta, free[:0], 2)
             tol, before = max(run.tol / 2, (highest - lowest) / 8), beta[face]
             budget = run.stride(steps, max(min(4 * len(face), 10**9 // (len(face) ** 2 + 1)), 20))
             block = problem.gram.block(face, face)

@@ -44,11 +44,6 @@ CRAWLING_KEPT_SHARE = 0.75  # beside its many steps, shrinking is cheap
 INSIDE = 0.98  # of the tolerance, so that rounding can't fail the certificate
 
 
-def working_set(g: Array, beta: Array, lower: Array, upper: Array, kept: Array, size: int) -> Array:
-    """`Box.working_set`, for a problem with one total."""
-    return Box(lower, upper).working_set(g, beta, kept, size)
-
-
 def _active(survey: Survey, share: float, fewest: int) -> Array | None:
     """The variables to shrink to, if they are few enough for that to pay."""
     size = len(survey.hold)

@@ -25,7 +25,6 @@ from ..optimizers.swarm import PREDATOR_PREY, Flight, Swarm
 from .dual_objective import DualObjective
 from .population import PopulationSolver
 from .problem import DualProblem
-from .shrinking import working_set
 from .smo import PairSteps
 from .solver import SolveContext, Step
 
@@ -64,7 +63,7 @@ class PairScout(Scout):
             checkpoint()
             g, block = gradient(beta), self._matrix
             if block is None:
-                near = working_set(g, beta, lower, upper, near[:0], REACH)
+                near = problem.box.working_set(g, beta, near[:0], REACH)
                 block = objective.gram.block(near, near)
             moved = beta[near]
             objective.evaluations += PairSteps()(

@@ -25,7 +25,7 @@ from ..learners.base import Trained
 from ..learners.tuned import TunedModel
 from ..presenters import card_tables, search_results, tables
 from ..search.options import SEARCH_OPTIONS
-from .common.cluster import cluster_button, scheduler_address
+from .common.cluster import WhereItRuns, scheduler_address
 from .common.forms import plain_label
 from .common.icons import icon
 from .common.learner import LearnerWidget
@@ -141,7 +141,7 @@ class OWAutoSVM(LearnerWidget):
         self.continue_button.setToolTip("Search on from here, for as many candidates again.")
         self.continue_button.clicked.connect(lambda: self.resume())
         search_box.layout().addWidget(self.continue_button)
-        self.controlArea.layout().addWidget(cluster_button(self))
+        self.controlArea.layout().addWidget(WhereItRuns(self))
 
         self.details, self.tabs, self.search_page = plain_label(), QTabWidget(), SearchPage()
         self.pages: dict[str, card_views.Page] = {

@@ -26,7 +26,7 @@ from ..kernels import Kernel
 from ..learners import SVMLearner
 from ..presenters import contenders
 from .common.base import SwarmWidget
-from .common.cluster import cluster_button, scheduler_address
+from .common.cluster import WhereItRuns, scheduler_address
 from .common.icons import icon
 from .common.plots import Grid, Plot
 from .common.structure import LABELS, StructureForm, choice_text
@@ -155,7 +155,7 @@ class OWSVMEvaluation(SwarmWidget):
         box.layout().addWidget(self.data_box)
         self.view_form = self.add_form(box, VIEW_OPTIONS, self._draw)
         self.controlArea.layout().addStretch()
-        self.controlArea.layout().addWidget(cluster_button(self))
+        self.controlArea.layout().addWidget(WhereItRuns(self))
         self.continue_button = QPushButton(
             "Continue", autoDefault=False, enabled=False, clicked=lambda: self._start()
         )

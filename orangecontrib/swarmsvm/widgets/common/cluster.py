@@ -17,13 +17,11 @@ def set_scheduler_address(address: str) -> None:
     QSettings().setValue(_KEY, address.strip())
 
 
-def cluster_button(parent: QWidget) -> QWidget:
-    """A line that says where the work runs, with a link to change that."""
-    return _WhereItRuns(parent)
+class WhereItRuns(QLabel):
+    """A line that says where the work runs, with a link to change that.
 
-
-class _WhereItRuns(QLabel):
-    """A link, since a button of this name would be taken for the one that starts the work."""
+    A button would be taken for the one that starts the work.
+    """
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
