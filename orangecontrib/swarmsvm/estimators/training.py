@@ -80,7 +80,7 @@ def train(kernel: Kernel | Gram, data: TrainingSet, recipe: Recipe, is_psd: bool
         return RepairedGram(part, True) if in_primal else _repaired(part, repair, rank)
 
     bundles = [] if repair or rank else small_bundles(data, recipe, stiffness)
-    parts, common_folds = _fit_parts(data, recipe, gram, bundles, repaired)
+    parts, common_folds = _fit_parts(data, recipe, gram, costs, bundles, repaired)
     expansion, support, alpha = assemble_models(fitted, data, parts.models, parts.weights)
 
     def decide(rows: Array) -> Array:
@@ -118,11 +118,12 @@ def _fit_parts(
     data: TrainingSet,
     recipe: Recipe,
     gram: Gram,
+    costs: Array,
     bundles: list[Bundle],
     repaired: Callable[[Subproblem], RepairedGram],
 ) -> tuple[Parts, list[Fold]]:
     """Solve the bundles, then the other subproblems. Also returns the folds that all have had."""
-    task, costs = data.task, recipe.C * recipe.importance(data)
+    task = data.task
     is_left = np.ones(task.subproblem_count, bool)
     for bundle in bundles:
         is_left[bundle.numbers] = False

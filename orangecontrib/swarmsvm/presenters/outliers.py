@@ -22,7 +22,8 @@ def _extreme_values(trained: Trained, rows: Table) -> list[str]:
     mean, variance = column_moments(prepared.X, prepared.weights)
     deviation = np.where(variance > 0, np.sqrt(variance), np.inf)
     columns = (np.abs(dense(model.encoded(rows)) - mean) / deviation).argmax(axis=1)
-    names = [model.encoding.sources[column] for column in columns]
+    sources = model.encoding.sources
+    names = [sources[column] for column in columns]
     return [
         f"{name} = {row[name]}" if name in rows.domain else name
         for name, row in zip(names, rows, strict=True)

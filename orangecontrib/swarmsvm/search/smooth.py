@@ -137,7 +137,8 @@ def logistic(ridge: Ridge, signs: Array, costs: Array) -> Solved:
         targets = model.fitted + signs * doubt / curvature
         end = ridge(targets, costs * curvature, model)
         model = _best_on_line(model, end, objective)
-        gain, value, steps = 1 - objective(model) / value, objective(model), steps + 1
+        before, value = value, objective(model)
+        gain, steps = 1 - value / before, steps + 1
     return Solved(model, value, steps, gain)
 
 

@@ -125,10 +125,11 @@ class Scene:
                 rivals = np.delete(smooth, c, 1).max(axis=1)
                 boundaries += self.plane.contours(smooth[:, c] - rivals, 0)
         own_class = np.minimum(np.searchsorted(classes, y), count - 1)
+        on_rows = predictor.decisions(self._own)
         return Drawing(
             classes[support.argmax(axis=1)].reshape(GRID, GRID),
             boundaries,
             margins,
-            classes[predictor.predict(self._own)] != y,
-            predictor.margins(self._own, own_class) < 1 - SLACK,
+            classes[predictor.output(on_rows)] != y,
+            predictor.task.margins(on_rows, own_class) < 1 - SLACK,
         )

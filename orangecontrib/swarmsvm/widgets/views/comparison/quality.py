@@ -79,14 +79,15 @@ def ranking(view: View) -> str:
 
 def _ranking_by_quality(view: View) -> str:
     comparison = view.comparison
-    datasets = [data for data in comparison.datasets if _pooled(view, data)]
+    pooled = {data: _pooled(view, data) for data in comparison.datasets}
+    datasets = [data for data in pooled if pooled[data]]
     if not datasets:
         return "No run has given a model, so there is nothing to rank."
     names = [*(contender.name for contender in comparison.contenders), BASELINE]
     values, ranks = np.empty((2, len(names), len(datasets)))
     for place, data in enumerate(datasets):
         score = view.score(data)
-        found = _pooled(view, data) | {BASELINE: comparison.baseline(data).get(score, np.nan)}
+        found = pooled[data] | {BASELINE: comparison.baseline(data).get(score, np.nan)}
         values[:, place] = [found.get(name, np.nan) for name in names]
         losses = values[:, place] * (1 if score in LOWER_IS_BETTER else -1)
         ranks[:, place] = rankdata(np.nan_to_num(losses.round(9), nan=np.inf))  # failing is last
