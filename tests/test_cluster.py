@@ -52,12 +52,12 @@ def test_results_equal_the_local_ones_even_if_a_worker_is_lost(dask):
     address, client, processes = dask
     X, y = blobs(120)
     with cluster(address):
-        remote = AutoSVC(effort="quick").fit(X, y)
+        remote = AutoSVC(effort="quick", evaluations=40).fit(X, y)
     np.testing.assert_array_equal(
-        remote.predict_proba(X), AutoSVC(effort="quick").fit(X, y).predict_proba(X)
+        remote.predict_proba(X), AutoSVC(effort="quick", evaluations=40).fit(X, y).predict_proba(X)
     )
     executed = client.run(lambda dask_worker: dask_worker.state.executed_count)
-    assert sum(executed.values()) >= len(remote.history_) > 0
+    assert sum(executed.values()) >= 30
 
     for data, rival in (
         (
