@@ -64,7 +64,7 @@ def commands(action: str, arguments: list[str]) -> list[list[str]]:
             [python, "-m", *tool.split()] for tool in ("ruff check", "ruff format --check", "mypy")
         ]
     if action == "wheel":
-        shutil.rmtree(ROOT / "build", ignore_errors=True)  # or deleted files would be packed too
+        shutil.rmtree(ROOT / "build/lib", ignore_errors=True)  # or deleted files would be packed
         folder = str(Path(arguments[0]).resolve() if arguments else ROOT / "dist")
         return [[sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "-w", folder, "."]]
     raise SystemExit(__doc__)
