@@ -32,7 +32,8 @@ def searched(
         model.fit(X, y)
     kernel, swarm = model.best_kernel_, solvers.SPPO(published=True)
     splits = StratifiedKFold(folds, shuffle=True, random_state=0)
-    final = cross_val_score(SVC(kernel=kernel, C=model.best_C_, solver=swarm), X, y, cv=splits)
+    winner = SVC(kernel=kernel, C=model.best_C_, solver=swarm, probability=True)
+    final = cross_val_score(winner, X, y, cv=splits)
     widths, weights = [f.gamma for f in kernel.factors], [term.weight for term in kernel.terms]
     return model.best_C_, widths, weights, 100 * final, 100 * model.estimated_score_
 
@@ -44,8 +45,9 @@ def report(size: Size) -> None:
         "searches the numbers, and the published swarm trains every candidate. We try "
         f"{size.candidates} candidates on {SEARCH_FOLDS} folds, where she tries 20,000 on 20. As "
         f"hers is (in brackets), the accuracy is the winner's in a last {size.folds}-fold "
-        "cross-validation on the rows that the search saw, which flatters it. *Estimate* is "
-        "Auto-SVM's own figure for new rows. The synthetic sets are not hers."
+        "cross-validation on the rows that the search saw, which flatters it. It is calibrated, as "
+        "every candidate is: a winner with a very wide RBF needs that to place its boundary. "
+        "*Estimate* is Auto-SVM's own figure for new rows. The synthetic sets are not hers."
     )
     columns = ["Set", "log₁₀ C", "log₁₀ γ", "Weights", "Accuracy %", "Estimate %"]
     for table, title in (("8.24", "C = 1"), ("8.25", "C searched too")):

@@ -12,12 +12,12 @@ from .tiles import dot
 def held_out(
     K: Array, ends: Array, rows: Array, linear: Array, lower: Array, upper: Array, slots: Array,
     memory: Array, tol: float, effort: int, out: Array,
-) -> None:  # fmt: skip
+) -> float:  # fmt: skip
     """Solve each problem, and write its decisions on the held-out rows to a column of `out`.
 
     K has a column for each training row, and a row for each training row, then each held-out row.
     Problem p has the variables up to ends[p], on the training rows `rows`. They start from, and
-    are left in, `memory[slots]`.
+    are left in, `memory[slots]`. Returns the largest violation.
     """
     trained, count = K.shape[1], len(ends)
     beta, gradient = np.empty(len(rows)), np.empty(len(rows))
@@ -41,3 +41,4 @@ def held_out(
             weights[rows[k]] += beta[k]
         for i in range(len(out)):
             out[i, p] = figures[4, p] + dot(K[trained + i], weights)
+    return figures[2].max()

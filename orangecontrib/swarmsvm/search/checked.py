@@ -30,7 +30,7 @@ from .record import Record
 from .result import SearchResult
 from .tuner import Tuner
 
-RECORD_VERSION = 1  # raise it when a record would no longer give the model that it gave
+RECORD_VERSION = 1  # raise it when a record would no longer give the committee that it gave
 
 
 @dataclass(frozen=True)

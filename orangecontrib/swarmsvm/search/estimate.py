@@ -1,21 +1,17 @@
 """From a committee's held-out outputs to its probabilities, its decisions and its score."""
 
 import numpy as np
-from scipy.special import expit
 
 from ..base.arrays import Array, spaced
 from ..estimators import metrics
 from ..estimators.calibration import Calibration, calibrate
 from ..estimators.scores import SCORES, Predictions
 from .scores import Scorer
+from .skill import LUCK
 
 RESAMPLES = 200
 RESAMPLED_NUMBERS = 2**21  # at a time
-# Folds share training rows, so their errors vary more than independent ones would (Bates, Hastie
-# and Tibshirani, 2023). This is in standard errors of the bootstrap, in place of 1.96.
-HALF_WIDTH = 2.5
-LUCK = HALF_WIDTH / 1.96  # the true standard error, in the bootstrap's
-SKILL_RANGE = 6.0  # a real skill is spread over about this many standard errors
+HALF_WIDTH = 1.96 * LUCK  # of a 95% interval, in standard errors of the bootstrap
 
 
 def calibration_for(outputs: Array, scorer: Scorer) -> Calibration:
@@ -54,38 +50,27 @@ def costs_for(probabilities: Array, scorer: Scorer) -> Array | None:
     return max(tries, key=expected)
 
 
-def _belief(skill: float, error: float) -> float:
-    """The chance that a measured skill is real, if as many tables have some as have none.
-
-    A search on a few dozen rows can find two standard errors of skill in noise, which its held-out
-    rows share. From five standard errors on, this is 1.
-    """
-    if skill <= 0 or error == 0:
-        return 1.0
-    return float(expit((skill / (LUCK * error)) ** 2 / 2 - np.log(SKILL_RANGE)))
-
-
 def score_and_interval(
-    scoring: str, found: Predictions, weights: Array, units: Array, draws: Array, seed: int
-) -> tuple[float, tuple[float, float]]:
+    scoring: str, found: Predictions, weights: Array, units: Array, draws: Array, belief: float,
+    seed: int,
+) -> tuple[float, tuple[float, float]]:  # fmt: skip
     """The score with its 95% interval. Rows of equal `units` are resampled together.
 
-    `draws` says how many independent observations each row stands for.
+    `draws` says how many independent observations each row stands for. Only the share `belief` of
+    any lead over a constant model is counted.
     """
     score, rng = SCORES[scoring], np.random.default_rng(seed)
     _, leader, unit = np.unique(units, return_index=True, return_inverse=True)
-    draws, constant = draws[leader], found.constant(weights)
-    resampled, gains = list[float](), list[float]()
+    draws, resampled = draws[leader], list[float]()
     count = int(np.clip(RESAMPLED_NUMBERS // len(unit), 1, RESAMPLES))
     while len(resampled) < RESAMPLES:
         # The Bayesian bootstrap, which never loses a whole class.
         shares = rng.standard_gamma(draws, (count, len(draws))) / draws
-        drawn = (shares[:, unit] + 1e-12) * weights
-        resampled.extend(own := score(found, drawn))
-        gains.extend(own - score(constant, drawn))
-    measured, baseline = score.of(found, weights), score.of(constant, weights)
-    skill = (measured - baseline) * (-1 if score.is_error else 1)
-    value = baseline + _belief(skill, float(np.std(gains))) * (measured - baseline)
+        resampled.extend(score(found, (shares[:, unit] + 1e-12) * weights))
+    value = measured = score.of(found, weights)
+    lead = measured - score.of(found.constant(weights), weights)
+    if (lead < 0) == score.is_error:
+        value -= (1 - belief) * lead
 
     below = above = HALF_WIDTH * float(np.std(resampled))
     if found.probabilities is not None:

@@ -83,5 +83,6 @@ class Problem:
             held_rows,
             plan.trainer,
             plan.scoring,
-            plan.space == "thesis",
+            counts_errors=plan.space == "thesis",
+            is_race=rows > self.sample_rows,
         )

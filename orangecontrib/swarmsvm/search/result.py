@@ -20,6 +20,7 @@ from .committee import Committee
 from .estimate import calibration_for, costs_for, score_and_interval
 from .machines import SHARED_ROWS, Machine, has_classes
 from .problem import Problem
+from .skill import belief_in
 from .stopping import interruptible
 from .validation import Validation
 
@@ -116,6 +117,18 @@ def _final_machines(
     return False, validation.splits[0].train, machines
 
 
+def _classifier(outputs: Array, validation: Validation) -> tuple[Predictor, float]:
+    """One without members, for a committee's held-out log-odds; and the belief in its skill."""
+    scorer, task = validation.scorer, validation.data.task
+    calibration = calibration_for(outputs, scorer)
+    probabilities = calibration(outputs)
+    trusting = Predictions(scorer.y, probabilities.argmax(axis=1), probabilities)
+    belief = belief_in(trusting, scorer.weights, *validation.units_and_draws())
+    sizes = np.bincount(validation.data.y, validation.data.weights, scorer.classes or 0)
+    calibration = calibration.doubted(belief, sizes)
+    return Predictor([], task, calibration, costs_for(calibration(outputs), scorer)), belief
+
+
 def conclude(
     problem: Problem,
     committee: Committee,
@@ -128,23 +141,25 @@ def conclude(
     If that is stopped, or `deadline` is None or passes, the model is the one that `validation`'s
     first fold judged, so the score still holds. `ready` has any of those that were kept.
     """
-    data, scorer, members = problem.data, validation.scorer, committee.members
-    outputs, calibration, costs = committee.held_out(validation), None, None
-    rows = problem.kept[validation.tested]
+    scorer, members = validation.scorer, committee.members
+    outputs, rows = committee.held_out(validation), problem.kept[validation.tested]
+    evidence = scorer.weights, *validation.units_and_draws()
     with serial_blas:
-        if has_classes(data):
-            calibration = calibration_for(outputs, scorer)
-            probabilities = calibration(outputs)
-            costs = costs_for(probabilities, scorer)
-            chosen = Predictor([], data.task, calibration, costs).choose(probabilities)
-            predictions = Predictions(scorer.y, chosen, probabilities)
-            calibration = _from_margins(calibration, members)
+        if has_classes(problem.data):
+            predictor, belief = _classifier(outputs, validation)
+            assert predictor.calibration is not None
+            probabilities = predictor.calibration(outputs)
+            predictions = Predictions(scorer.y, predictor.choose(probabilities), probabilities)
+            predictor = replace(
+                predictor, calibration=_from_margins(predictor.calibration, members)
+            )
         else:
+            predictor = Predictor([], problem.data.task)
             values = problem.target.shift + problem.target.scale * outputs[:, 0]
             predictions = Predictions(problem.given.y[rows], values)
-        units, draws = validation.units_and_draws()
+            belief = belief_in(predictions, *evidence)
         score, interval = score_and_interval(
-            scorer.scoring, predictions, scorer.weights, units, draws, problem.plan.seed
+            scorer.scoring, predictions, *evidence, belief, problem.plan.seed
         )
 
     is_whole, trained, machines = _final_machines(problem, members, validation, ready, deadline)
@@ -156,7 +171,7 @@ def conclude(
         committee,
         validation.rows,
         is_whole,
-        Predictor(_expansions(problem, members, machines), data.task, calibration, costs),
+        replace(predictor, members=_expansions(problem, members, machines)),
         machines[0].summary,
         alpha,
         len(trained),

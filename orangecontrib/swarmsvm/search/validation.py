@@ -36,6 +36,7 @@ from .scores import Scorer, order_of_appearance
 from .selection import ranked_features
 
 KEPT_ROWS = 2100  # of training; up to here, each fold's distances are computed once and kept
+UNSOLVED = 0.2  # of the margin: with this violation left, a fit says little about its optimum
 
 
 class _Variables(NamedTuple):
@@ -67,7 +68,11 @@ class Split:
 
 
 class Validation:
-    """Scores candidates on folds of `data` that are thinned to at most `rows` and `held_rows`."""
+    """Scores candidates on folds of `data` that are thinned to at most `rows` and `held_rows`.
+
+    A swarm's candidate that needs many steps just loses its place to another. In a race there may
+    be no other, so it is solved to the end.
+    """
 
     def __init__(
         self,
@@ -78,8 +83,9 @@ class Validation:
         trainer: Trainer,
         scoring: str,
         counts_errors: bool = False,
+        is_race: bool = False,
     ) -> None:
-        self.data, self.trainer, self.rows = data, trainer, rows
+        self.data, self.trainer, self.rows, self.is_race = data, trainer, rows, is_race
         self.splits: list[Split] = []
         for fold in folds:
             trained = thinned(data, fold.trained, rows)
@@ -183,8 +189,10 @@ class Validation:
         if self.trainer.inner is None and (kernel.is_psd or candidate.repair == "as-is"):
             *problems, signs = self._variables(number, data, costs)
             out = np.empty((len(K) - size, len(signs)))
-            loops.folds.held_out(K, *problems, memory, ROUGH_TOLERANCE, STEPS_PER_VARIABLE, out)
-            return out * signs
+            effort = ROUGH_TOLERANCE, STEPS_PER_VARIABLE
+            violation = loops.folds.held_out(K, *problems, memory, *effort, out)
+            if violation < UNSOLVED or not self.is_race:
+                return out * signs
         positions = replace(data, X=np.arange(size)[:, None])
         recipe = self.trainer.recipe(candidate, data, is_rough=True)
         fit = train(StoredGram(K[:size]), positions, recipe, kernel.is_psd)
