@@ -29,6 +29,10 @@ SETS = [
     "mlc_churn", "sacramento",
 ]  # fmt: skip
 DESIGNED_ON, KEPT_OUT = SETS[::2], SETS[1::2]
+FRESH = [
+    "arrests", "car_prices", "check_times", "computers", "cps1988", "hmda", "hotel_rates", "oj",
+    "stackoverflow", "taxi", "wa_churn", "wage",
+]  # fmt: skip
 ONE_FOLD_ROWS = 3000  # past this, only the first of the three folds is run
 
 Predict = Callable[[Table], np.ndarray]

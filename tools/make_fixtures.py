@@ -12,7 +12,7 @@ import canvas
 from sheet import Sheet
 
 TESTS = Path(__file__).parent.parent / "tests"
-UNBUILT = "matrix", "warped"  # kernels that need more than their defaults
+UNBUILT = "matrix", "warped", "trees"  # kernels that need more than their defaults
 ESTIMATOR_METHODS = "predict", "predict_proba", "decision_function"
 
 

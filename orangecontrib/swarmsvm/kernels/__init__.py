@@ -16,6 +16,7 @@ from .library import (
     Polynomial,
     Sigmoid,
 )
+from .trees import Trees
 from .warped import Warped
 
 __all__ = [
@@ -35,6 +36,7 @@ __all__ = [
     "Polynomial",
     "Precomputed",
     "Sigmoid",
+    "Trees",
     "Warped",
     "BaseKernel",
     "from_literal",

@@ -79,6 +79,11 @@ class Kernel(Settings):
         """Whether the kernel is positive semidefinite by construction, on any data."""
         return all(term.weight >= 0 for term in self.terms) and all(f.is_psd for f in self.factors)
 
+    @property
+    def is_learnt(self) -> bool:
+        """Whether a term has seen its rows' targets, and is tied to its columns."""
+        return any(factor.comes_from_learning for factor in self.factors)
+
     def __add__(self, other: "Kernel") -> "Kernel":
         return Mixture(self.terms + other.terms) if isinstance(other, Kernel) else NotImplemented
 
@@ -182,6 +187,7 @@ class BaseKernel(Kernel):
     kind: ClassVar[str]
     title: ClassVar[str]
     pattern: ClassVar[str]  # the formula, with the settings as format fields
+    comes_from_learning: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
         if not hasattr(cls, "kind"):  # only a base for others

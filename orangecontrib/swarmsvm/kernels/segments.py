@@ -137,6 +137,20 @@ class Segments:
         """For each segment."""
         return self.features < len(self.numbers)
 
+    @cached_property
+    def cuts(self) -> dict[int, tuple[int, float]]:
+        """For a segment, the column and threshold above which a row is in it or beyond."""
+        by_feature = [
+            [(number.column, knot) for knot in number.knots[:-1].tolist()]
+            for number in self.numbers
+        ] + [[(column, 0.5) for column in own.tolist()] for own in self.categories]
+        starts = self.starts.tolist()
+        return {
+            segment: cut
+            for start, cuts in zip(starts, by_feature, strict=False)
+            for segment, cut in enumerate(cuts, start)
+        }
+
     def positions(self, X: Matrix) -> Positions:
         """Where the rows X lie."""
         shape = len(self._parts), X.shape[0]

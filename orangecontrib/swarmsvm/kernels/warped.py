@@ -1,6 +1,6 @@
 """The terms of a learnt kernel: each sees every column through a curve of its own."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
@@ -8,9 +8,8 @@ import numpy as np
 
 from ..base import codes
 from ..base.settings import setting
-from ..base.wording import counted
-from ..encoding import Encoding
-from .algebra import BaseKernel, Instruction
+from .algebra import Instruction
+from .learnt_term import LearntTerm
 from .library import GAMMA
 from .scaling import FeatureMap
 from .segments import Curve
@@ -32,7 +31,7 @@ FORMS = {
 
 
 @dataclass(frozen=True)
-class Warped(BaseKernel):
+class Warped(LearntTerm):
     """A kernel on columns that each go through a piecewise linear curve first.
 
     A steep curve is a narrow width, and a flat one ignores its column. `Learnt` and Auto-SVM make
@@ -56,7 +55,6 @@ class Warped(BaseKernel):
     """
 
     kind, title = "warped", "Learnt term"
-    scalable = False
     form: str = setting(
         "matern",
         "Form",
@@ -86,8 +84,7 @@ class Warped(BaseKernel):
 
     @property
     def formula(self) -> str:
-        width = "" if self.gamma == 1 else f", γ = {self.gamma:.3g}"
-        return f"{FORMS[self.form].title}[learnt on {counted(len(self.curves), 'column')}{width}]"
+        return f"{FORMS[self.form].title}[learnt on {self._extent}]"
 
     @property
     def view_key(self) -> tuple[Any, ...]:
@@ -108,32 +105,11 @@ class Warped(BaseKernel):
         longest = sum(max(values) - min(values) for _, values in self.curves)
         return Instruction(codes.AFFINE, -self.gamma, self.gamma * longest / 2)
 
-    def renamed(self, name_of: Callable[[Any], int | str | None]) -> Self:
-        """With other names for its columns. One whose new name is None is dropped."""
-        assert self.columns is not None
-        names = map(name_of, self.columns)
-        kept = {n: curve for n, curve in zip(names, self.curves, strict=True) if n is not None}
-        if not kept:
-            raise ValueError("The data has none of the columns that the kernel was learnt on.")
-        return self.replace(columns=tuple(kept), curves=tuple(kept.values()))
+    def _keeping(self, places: list[int], names: tuple[int | str, ...]) -> Self:
+        return self.replace(columns=names, curves=tuple(self.curves[place] for place in places))
 
-    def located(self, encoding: Encoding) -> Self:
-        """Its columns are encoded ones, such as "colour=red". Those that are absent are dropped."""
-        places = {label: place for place, label in enumerate(encoding.labels)}
-        return self.renamed(
-            lambda column: places.get(column) if isinstance(column, str) else column
-        )
-
-    def named(self, encoding: Encoding) -> Self:
-        return self.renamed(encoding.labels.__getitem__)
-
-    def on(self, columns: Iterable[int | str]) -> Self:
-        """This term with the curves of other columns made flat."""
-        assert self.columns is not None
-        chosen = {columns} if isinstance(columns, str) else set(columns)
-        if chosen.isdisjoint(self.columns):
-            return self.replace(columns=(min(chosen),), curves=(((0.0,), (0.0,)),))
-        return self.renamed(lambda column: column if column in chosen else None)
+    def _constant_on(self, column: int | str) -> Self:
+        return self.replace(columns=(column,), curves=(((0.0,), (0.0,)),))
 
     def literal(self) -> dict[str, Any]:
         return super().literal() | {"curves": [[list(xs), list(ys)] for xs, ys in self.curves]}

@@ -9,7 +9,6 @@ from ..base import monitor
 from ..base.arrays import Array
 from ..base.tails import wild_targets
 from ..base.wording import counted, number, percent
-from ..kernels import Warped
 from ..learners.base import Trained
 from ..solvers import Status
 from .cautious import Predicted
@@ -143,7 +142,7 @@ def held_out_results(trained: Trained, time_limit: float | None) -> Results:
     if time_limit is not None and model.outcome.seconds >= time_limit:
         return NoResults(OUT_OF_TIME)
     kernel = fit.expansion.kernel
-    if kernel and any(isinstance(factor, Warped) for factor in kernel.kernel.factors):
+    if kernel and kernel.kernel.is_learnt:
         return NoResults(LEARNT)
     data, (rows, shares, decisions) = fit.data, fit.held_out
     if data.repeats.sum() < FEWEST_ROWS or not data.folds(2, 0):

@@ -1,26 +1,28 @@
 """Which kernels a search learns, and from which rows."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
+from operator import call
 from typing import NamedTuple
 
 import numpy as np
 
 from ..base.arrays import Array, spaced
 from ..base.threads import each, serial_blas
-from ..estimators.folds import Fold
 from ..estimators.training_set import TrainingSet
 from ..gram.computed import gram_of
 from ..kernels import Kernel
+from ..kernels.boosting import boost
 from ..kernels.fitted import FittedKernel
 from ..kernels.learning import Schedule, Signal, kernel_of, learn_widths
 from ..kernels.learnt import MOST_FEATURES, MOST_ROWS
-from ..kernels.segments import Segments
+from ..kernels.segments import Positions, Segments
 from .landmarks import LandmarkRidge
 from .machines import has_classes
 from .plan import Plan
+from .problem import Problem
 from .sampling import MANY_ROWS, telling_rows, thinned
-from .target import Target
-from .widths import RESOLUTION, LearntKernels
+from .widths import RESOLUTION, LearntKernels, LearntTrees
 
 FEWEST_ROWS = 30  # fewer say nothing about widths
 MOST_COLUMNS = 20_000  # a wider table is text, whatever its columns look like
@@ -47,6 +49,7 @@ KINDS = [
         True,
     ),
 ]
+TREE_DEPTHS = {"Learnt trees": 4, "Learnt trees, deep": 6}
 
 
 def segments_of(data: TrainingSet) -> Segments | None:
@@ -81,34 +84,55 @@ def _residuals(kernel: Kernel, data: TrainingSet, signal: Signal) -> Signal:
     return signal._replace(targets=np.column_stack(left))
 
 
-def learn_kernels(
-    data: TrainingSet, folds: list[Fold], segments: Segments, target: Target, plan: Plan
-) -> list[tuple[LearntKernels, float]]:
-    """Each kind that the effort allows, with the power of the target that it was learnt on."""
-    kinds = KINDS[: plan.effort.learnt]
-    exponents = [target.exponent if kind.is_powered else 1.0 for kind in kinds]
-    telling = telling_rows(data)
-    has_second_round = len(kinds) > 1 and telling > SECOND_ROUND_ROWS
+@dataclass(frozen=True, eq=False)
+class Learning:
+    """Learns kernels from each fold's training rows."""
 
-    def learn(job: tuple[int, int]) -> Array:
-        kind, fold = job
-        rows, part = data.share(thinned(data, folds[fold].trained, min(telling, MOST_ROWS)))
+    problem: Problem
+    segments: Segments
+
+    def _fold(self, number: int, exponent: float) -> tuple[TrainingSet, Positions, Signal]:
+        data = self.problem.data
+        most = min(telling_rows(data), MOST_ROWS)
+        rows, part = data.share(thinned(data, self.problem.folds[number].trained, most))
         if has_classes(data):
             signal = Signal.of_classes(part.y, part.weights)
         else:
-            signal = Signal.of_numbers(target.powered(exponents[kind])[rows], part.weights)
-        schedule = _schedule(kinds[kind], plan, part, len(folds))
-        positions, seed = segments.positions(part.X), (plan.seed, kind, fold)
+            signal = Signal.of_numbers(self.problem.target.powered(exponent)[rows], part.weights)
+        return part, self.segments.positions(part.X), signal
+
+    def _exponent(self, kind: Kind) -> float:
+        return self.problem.target.exponent if kind.is_powered else 1.0
+
+    def _widths(self, kind: Kind, fold: int) -> Array:
+        plan, segments = self.problem.plan, self.segments
+        part, positions, signal = self._fold(fold, self._exponent(kind))
+        schedule = _schedule(kind, plan, part, len(self.problem.folds))
+        seed = plan.seed, KINDS.index(kind), fold
         rounds = [learn_widths(segments, positions, signal, schedule, seed)]
-        if has_second_round and schedule.form == "matern":
+        is_large = plan.effort.learnt > 1 and telling_rows(self.problem.data) > SECOND_ROUND_ROWS
+        if is_large and schedule.form == "matern":
             left = _residuals(kernel_of(rounds[0], segments, schedule.form), part, signal)
             rounds.append(learn_widths(segments, positions, left, schedule, (*seed, 1)))
         return np.rint(RESOLUTION * np.array(list(map(np.concatenate, rounds)))).astype(np.int64)
 
-    with serial_blas:
-        found = each(learn, list(np.ndindex(len(kinds), len(folds))))
-    logs = [np.array(found[i : i + len(folds)]) for i in range(0, len(found), len(folds))]
-    return [
-        (LearntKernels(kind.name, kind.schedule.form, segments, own), exponent)
-        for kind, own, exponent in zip(kinds, logs, exponents, strict=True)
-    ]
+    def _trees(self, depth: int, fold: int) -> Array:
+        _, positions, signal = self._fold(fold, 1.0)
+        return boost(self.segments, positions, signal, depth, (self.problem.plan.seed, depth, fold))
+
+    def kernels(self) -> list[tuple[LearntKernels, float]]:
+        """Each kind that the effort allows, with the power of the target that it was learnt on."""
+        effort, folds = self.problem.plan.effort, range(len(self.problem.folds))
+        kinds, depths = KINDS[: effort.learnt], list(TREE_DEPTHS.items())[: effort.trees]
+        jobs = [partial(self._widths, kind, fold) for kind in kinds for fold in folds]
+        jobs += [partial(self._trees, depth, fold) for _, depth in depths for fold in folds]
+        with serial_blas:
+            results = iter(each(call, jobs))
+
+        def next_kind(cls: type[LearntKernels], name: str, form: str) -> LearntKernels:
+            return cls(name, form, self.segments, np.array([next(results) for _ in folds]))
+
+        return [
+            *((next_kind(LearntKernels, k.name, k.schedule.form), self._exponent(k)) for k in kinds),
+            *((next_kind(LearntTrees, name, LearntTrees.FORM), 1.0) for name, _ in depths),
+        ]

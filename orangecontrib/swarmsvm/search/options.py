@@ -19,13 +19,14 @@ class Effort(NamedTuple):
     learnt: int  # kinds of learnt kernel
     steps: int  # of learning, shared among the folds
     batch: int  # the most rows in such a step
+    trees: int  # kinds of kernel that are learnt by boosting
 
 
 EFFORTS = {
-    "quick": Effort(20, 3, 5, 700, 400, 1, 4, 1, 80, 256),
-    "standard": Effort(150, 6, 5, 1500, 400, 3, 6, 2, 160, 448),
-    "thorough": Effort(400, 8, 5, 4000, 500, 6, 8, 4, 360, 576),
-    "published": Effort(21_020, 20, 20, 10**9, 2000, 1, 1, 0, 0, 0),
+    "quick": Effort(20, 3, 5, 700, 400, 1, 4, 1, 80, 256, 0),
+    "standard": Effort(150, 6, 5, 1500, 400, 4, 6, 2, 160, 448, 1),
+    "thorough": Effort(400, 8, 5, 4000, 500, 8, 8, 4, 560, 704, 2),
+    "published": Effort(21_020, 20, 20, 10**9, 2000, 1, 1, 0, 0, 0, 0),
 }
 
 EVOLVED_TIMES = 12  # the effort's candidates, since a structure takes far more to find than a width

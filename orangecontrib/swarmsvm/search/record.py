@@ -18,7 +18,7 @@ from .problem import Problem
 from .result import SearchResult, conclude
 from .target import Power
 from .validation import Validation
-from .widths import LearntKernels, Tuning
+from .widths import LearntKernels, LearntTrees, Tuning
 
 Record = dict[str, Any]
 PLAIN_FIELDS = "family", "C", "epsilon", "balance", "features", "repair", "handicap"
@@ -83,7 +83,8 @@ def replay(problem: Problem, record: Record) -> SearchResult:
     learnt = {}
     if record["learnt"] and (segments := segments_of(problem.data)) is not None:
         for name, (form, logs) in record["learnt"].items():
-            learnt[name] = LearntKernels(name, form, segments, np.array(logs))
+            kind = LearntTrees if form == LearntTrees.FORM else LearntKernels
+            learnt[name] = kind(name, form, segments, np.array(logs))
     candidates = [_candidate(own, learnt, problem.plan.kernel) for own in record["candidates"]]
     validation = problem.validation(record["rung"])
     with Jobs(validation) as jobs:

@@ -17,7 +17,7 @@ from ..base.threads import each, serial_blas
 from . import committee
 from .candidates import Candidate, Loss, Trial
 from .islands import Explorer, Island, Proposal
-from .learning import learn_kernels, segments_of
+from .learning import Learning, segments_of
 from .machines import SHARED_ROWS, Machine
 from .problem import Problem
 from .sampling import MANY_ROWS
@@ -186,11 +186,8 @@ class Search:
             self._round(jobs, self.explorers[:1], math.inf, 1)
 
     def _add_learnt_families(self) -> None:
-        problem = self.problem
-        if (segments := segments_of(problem.data)) is not None:
-            learnt = learn_kernels(
-                problem.data, problem.folds, segments, problem.target, problem.plan
-            )
+        if (segments := segments_of(self.problem.data)) is not None:
+            learnt = Learning(self.problem, segments).kernels()
             families = [
                 family
                 for number, (kernels, exponent) in enumerate(learnt)

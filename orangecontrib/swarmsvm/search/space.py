@@ -18,7 +18,7 @@ from .machines import has_classes
 from .plan import Plan
 from .selection import ranked_features
 from .target import Target
-from .widths import LearntKernels, Tuning
+from .widths import LearntKernels, LearntTrees, Tuning
 
 Point = dict[str, float]
 
@@ -180,8 +180,21 @@ class Space:
         template = Candidate(name, kernels.final, 1.0, loss, learnt=kernels)
         return self.family(template, axes, starts, change, LEARNT_SHARE)
 
+    def trees(self, kernels: LearntTrees) -> Family:
+        """C alone. Unlike a kernel of widths, this one doesn't know the noise."""
+        axes = [Axis(COST.label, -1, 2, 0.2)]
+
+        def change(candidate: Candidate, _: Point) -> Candidate:
+            return replace(candidate, kernel=self.best_features(kernels.final, candidate.features))
+
+        template = Candidate(kernels.name, kernels.final, 1.0, self.smooth_loss, learnt=kernels)
+        starts = _starts(axes, [(0,), (0.6,), (-0.6,), (1.2,)])
+        return self.family(template, axes, starts, change, LEARNT_SHARE)
+
     def learnt_families(self, kernels: LearntKernels, exponent: float, number: int) -> list[Family]:
         """The families of the `number`th learnt kernel, which was learnt on that power."""
+        if isinstance(kernels, LearntTrees):
+            return [self.trees(kernels)]
         found = [self.learnt(kernels, self.smooth_loss, exponent)]
         if self.smooth_loss is Loss.SMOOTH and (has_classes(self.data) or number == 1):
             found.append(self.learnt(kernels, Loss.MARGIN, exponent))

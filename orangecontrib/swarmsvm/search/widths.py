@@ -4,8 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from ..base.arrays import Array
 from ..kernels import Kernel, Mixture
+from ..kernels.algebra import sum_of
+from ..kernels.boosting import trees_of
 from ..kernels.learning import Widths, kernel_of
 from ..kernels.segments import Segments
 
@@ -24,7 +28,7 @@ class Tuning(NamedTuple):
             return kernel
         (weight, (interaction,)), *others = kernel.terms
         parts = [(self.additive * own, factors) for own, factors in others]
-        return Mixture(((weight, [interaction.replace(gamma=self.gamma)]), *parts))
+        return sum_of([(weight, [interaction.replace(gamma=self.gamma)]), *parts])
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,3 +58,18 @@ class LearntKernels:
     def final(self) -> Kernel:
         """For the model: the folds' mean, in which the luck of their batches largely cancels."""
         return self._kernel(self.logs.mean(axis=0))
+
+
+class LearntTrees(LearntKernels):
+    """Kernels of boosted trees. In place of widths, `logs` has what `boost` gave in each fold."""
+
+    FORM = "trees"
+
+    def _kernel(self, logs: Array) -> Kernel:
+        return trees_of(logs, self.segments)
+
+    @cached_property
+    def final(self) -> Kernel:
+        """For the model: as many trees, which the folds take turns to give."""
+        turns = np.arange(self.logs.shape[1])
+        return self._kernel(self.logs[turns % len(self.logs), turns])

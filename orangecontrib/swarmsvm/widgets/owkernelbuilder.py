@@ -12,7 +12,7 @@ from Orange.widgets.widget import Input, Msg, Output
 
 from ..base.settings import Spec, specs
 from ..estimators.options import OPTIONS
-from ..kernels import RBF, Kernel, Precomputed, Warped
+from ..kernels import RBF, Kernel, Precomputed
 from ..kernels.distances import Asymmetric
 from ..learners import matrix_kernel
 from ..presenters.preview import Preview
@@ -109,7 +109,7 @@ class OWKernelBuilder(SwarmWidget):
     @Inputs.kernel
     def set_kernel(self, kernel: Kernel | None) -> None:
         """A new kernel replaces the terms, which stay when it is disconnected."""
-        is_learnt = kernel is not None and any(isinstance(f, Warped) for f in kernel.factors)
+        is_learnt = kernel is not None and kernel.is_learnt
         self.Warning.not_editable(shown=is_learnt)
         if kernel is not None and not is_learnt and rows_of(kernel) != self.received:
             self.terms = self.received = rows_of(kernel)

@@ -10,7 +10,7 @@ from ...base.wording import counted, listed
 from ...estimators.formulations import NuRegression
 from ...estimators.tasks import Regression
 from ...estimators.training_set import content_keys
-from ...kernels import BaseKernel, Kernel, Precomputed, Warped
+from ...kernels import BaseKernel, Kernel, Precomputed
 from ...learners.base import BaseLearner
 from ...learners.model import SVMModel
 from ...learners.svm import KernelLearner, SVMLearner
@@ -44,7 +44,7 @@ def on_plane(learner: BaseLearner, plane: Plane, cost: float, narrowing: float) 
     learner = learner.changed(preprocessors=None)
     if isinstance(kernel := learner.params["kernel"], Kernel):
         _require_formula(kernel)
-        if any(isinstance(factor, Warped) for factor in kernel.factors):
+        if kernel.is_learnt:
             raise ValueError(
                 "This kernel was learnt for all its features, and can't be trained on two. "
                 "Connect the trainer's Model in place of its Learner."

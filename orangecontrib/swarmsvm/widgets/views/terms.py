@@ -40,8 +40,7 @@ KIND = Spec(
     "rbf",
     "Kernel",
     "The kind of this term.",
-    # A warped term's curves come from learning, and can't be typed in.
-    choices={name: kind.title for name, kind in KINDS.items() if kind is not kernels.Warped},
+    choices={name: kind.title for name, kind in KINDS.items() if not kind.comes_from_learning},
 )
 TIMES = Spec(
     False,
