@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..base.arrays import Array
 
+DIGIT = re.compile(r"\d")
 DECIMAL_COMMA = re.compile(r"[-+]?(\d+|\d{1,3}([. ]\d{3})+),\d+")
 THOUSANDS_COMMA = re.compile(r"[-+]?\d{1,3}(,\d{3})+(\.\d+)?")
 WITH_UNIT = re.compile(r"[$€£¥]\s?[-+]?[\d.,]+|[-+]?[\d.,]+\s?[%$€£¥]")
@@ -32,6 +33,8 @@ def numbers_in(texts: Iterable[object]) -> Array:
 def why_not_numbers(values: Sequence[str]) -> str | None:
     """If these different texts were meant as numbers, what kept them from being read so."""
     texts = [value.strip() for value in values]
+    if not DIGIT.search("".join(texts)):  # as for most categories, at next to no cost
+        return None
     odd = [text for text, number in zip(texts, numbers_in(texts), strict=True) if np.isnan(number)]
     marks = {
         "a comma between thousands": THOUSANDS_COMMA,

@@ -20,13 +20,16 @@ from .tasks import Bundle, Subproblem
 from .threshold import SMALL_SUM, STANDARD_ERRORS, Threshold, choose_threshold, is_nearly_diagonal
 from .training_set import TrainingSet
 
+# Up to this many rows, one matrix serves all the pairs, so no entry is computed twice. It outgrows
+# the cache, which matters less as entries cost more than CHEAP multiply-adds.
+SHARED_ROWS, CHEAP = 1200, 35
 MOST_CURVES = 45  # with more subproblems than ten classes have, each gets only its last point
 # The batch doesn't follow its rounding error as the driver does, so that must be far under the
 # tolerance even at this many times the largest |K| and cost.
 WORST_ROUNDING = 1e-11
 
 
-def small_bundles(data: TrainingSet, recipe: Recipe, stiffness: float) -> list[Bundle]:
+def small_bundles(data: TrainingSet, recipe: Recipe, gram: Gram, stiffness: float) -> list[Bundle]:
     """The subproblems to solve in batches, if their kernel is exact and needs no repair."""
     is_usual = type(recipe.solver) is Decomposition and recipe.solver.iterations is None
     has_nu_pairs = isinstance(data.task, NuClassification) and data.task.classes > 2
@@ -36,7 +39,8 @@ def small_bundles(data: TrainingSet, recipe: Recipe, stiffness: float) -> list[B
         return []
     if WORST_ROUNDING * stiffness > data.task.tolerance(recipe.tol, data.y):
         return []
-    return data.task.bundles(data.y, BATCH_VARIABLES)
+    shared_rows = SHARED_ROWS * min(max(gram.cost / CHEAP, 1), 3)
+    return data.task.bundles(data.y, BATCH_VARIABLES, int(shared_rows))
 
 
 class _Refits(NamedTuple):

@@ -8,8 +8,10 @@ import numpy as np
 
 from ..base import monitor
 from ..base.arrays import Array
+from ..gram.matrix import KernelOperator
 from ..gram.spectrum import RepairedGram
 from ..solvers import Decomposition, DualProblem, Solution, Status, margin, solve
+from ..solvers.decomposition import rough_form
 from ..solvers.population import PopulationSolver
 from .folds import Fold
 from .recipe import Recipe
@@ -41,15 +43,16 @@ class SubproblemFit(NamedTuple):
 
 
 def _without(
-    fold: Fold, problem: DualProblem, solution: Solution, recipe: Recipe, tol: float
-) -> Solution:
+    fold: Fold, problem: DualProblem, solution: Solution, recipe: Recipe, tol: float,
+    quicker: KernelOperator | None,
+) -> Solution:  # fmt: skip
     """A fold is the same problem with narrower bounds, so it starts from the full solution."""
     narrowed = problem.reweighted(fold.trained)
     deadline = -math.inf if solution.status is Status.STOPPED else recipe.deadline
     is_rough = isinstance(recipe.solver, PopulationSolver) and not solution.status.solved
     if is_rough or solution.weights is not None:
         return solve(narrowed, recipe.solver, seed=recipe.seed, deadline=deadline)
-    start = solution.gradient.copy()
+    start = solution.gradient.copy(quicker)
     start(narrowed.nearest_feasible(solution.beta * fold.trained[problem.rows]))
     exact = Decomposition(iterations=min(10 * problem.size, 2 * solution.iterations) + 5000)
     return solve(narrowed, exact, tol, deadline=deadline, start=start)
@@ -125,12 +128,13 @@ def fit_subproblem(
 
     held_out, betas, folds = [], [], [fold.part(rows) for fold in folds]
     own = _decisions(problem, solution, len(rows)) if folds else np.zeros(0)
+    rough = task.tolerance(FOLD_TOLERANCE, targets)
+    quicker = rough_form(problem, rough) if folds else None
     for fold in folds:
         decisions, refit = own, solution  # if a class has no other row to learn from
         if fold.held.any() and task.has_both_sides(targets[fold.trained > 0]):
             with monitor.quietly():
-                rough = task.tolerance(FOLD_TOLERANCE, targets)
-                refit = _without(fold, problem, solution, recipe, rough)
+                refit = _without(fold, problem, solution, recipe, rough, quicker)
             monitor.checkpoint()
             weights, sizes = fold.trained * costs[rows], np.array([len(rows)])
             decisions = levelled(_decisions(problem, refit, len(rows)), own, weights, sizes)

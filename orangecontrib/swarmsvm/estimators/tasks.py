@@ -17,7 +17,6 @@ from .classes import class_pairs, class_support, least_margins
 
 TARGET_BANDS = 8  # a numeric target's strata
 BUNDLE_ROWS = 400  # of the classes on each side of a bundle, whose matrix then stays in cache
-ONE_BUNDLE_ROWS = 1200  # up to here one matrix serves all pairs, so no entry is computed twice
 
 
 class Subproblem(NamedTuple):
@@ -56,8 +55,8 @@ class Task:
         """The number of columns of the decisions."""
         return 1
 
-    def bundles(self, y: Array, most: int) -> list[Bundle]:
-        """The subproblems that have at most `most` variables."""
+    def bundles(self, y: Array, most: int, shared_rows: int) -> list[Bundle]:
+        """The subproblems that have at most `most` variables. Up to `shared_rows`, in one."""
         if self.largest_subproblem(y)[1] > most:
             return []
         rows, targets = self.subproblems(y)[0]
@@ -119,7 +118,7 @@ class Classification(Task):
         members = [np.flatnonzero(y == c) for c in range(self.classes)]
         found = []
         for first, second in zip(*class_pairs(self.classes), strict=True):
-            rows = np.sort(np.concatenate([members[first], members[second]]))
+            rows = np.sort(np.concatenate([members[first], members[second]]), kind="stable")
             found.append(Subproblem(rows, np.where(y[rows] == first, 1.0, -1.0)))
         return found
 
@@ -127,14 +126,14 @@ class Classification(Task):
     def subproblem_count(self) -> int:
         return self.classes * (self.classes - 1) // 2
 
-    def bundles(self, y: Array, most: int) -> list[Bundle]:
+    def bundles(self, y: Array, most: int, shared_rows: int) -> list[Bundle]:
         """The classes are cut into runs, and the pairs between two runs make a bundle."""
         if self.classes == 2:
-            return super().bundles(y, most)
+            return super().bundles(y, most, shared_rows)
         counts = np.bincount(y, minlength=self.classes)
         first, second = class_pairs(self.classes)
         small = (counts[first] + counts[second] <= most).nonzero()[0]
-        if len(y) <= ONE_BUNDLE_ROWS or not len(small):
+        if len(y) <= shared_rows or not len(small):
             return [self._bundle(y, counts, small)] if len(small) else []
         runs = (counts.cumsum() - counts) // BUNDLE_ROWS
         keys = runs[first[small]] * (runs[-1] + 1) + runs[second[small]]

@@ -79,7 +79,7 @@ def train(kernel: Kernel | Gram, data: TrainingSet, recipe: Recipe, is_psd: bool
         part = gram if data.task.subproblem_count == 1 else gram.subset(subproblem.rows)
         return RepairedGram(part, True) if in_primal else _repaired(part, repair, rank)
 
-    bundles = [] if repair or rank else small_bundles(data, recipe, stiffness)
+    bundles = [] if repair or rank else small_bundles(data, recipe, gram, stiffness)
     parts, common_folds = _fit_parts(data, recipe, gram, costs, bundles, repaired)
     expansion, support, alpha = assemble_models(fitted, data, parts.models, parts.weights)
 

@@ -40,7 +40,9 @@ def _canonical_order(X: Matrix, labels: list[Array]) -> tuple[Array, Array]:
     tied = (keys[order[1:]] == keys[order[:-1]]).nonzero()[0]
     same = np.zeros(len(keys), bool)
     if len(tied):
-        order = np.lexsort((*labels[::-1], keys))
+        places = np.union1d(tied, tied + 1)
+        rows = np.sort(order[places])
+        order[places] = rows[np.lexsort([column[rows] for column in (*labels[::-1], keys)])]
         differing = (X[order[tied]] != X[order[tied + 1]]).sum(axis=1)
         same[tied + 1] = np.asarray(differing).ravel() == 0
     return order, same

@@ -10,12 +10,12 @@ from ..base.arrays import Array
 from ..base.codes import STRIP, TILE_ROWS
 from ..base.threads import in_ranges
 from ..kernels.evaluator import Program, Rows
-from .matrix import COSTLY, STORED_ROWS, KernelOperator, LazyRows, combine_rows
+from .matrix import KernelOperator, LazyRows, combine_rows
+from .points import Points, points_of
 
 LANES = 2 * STRIP  # float32 numbers in a strip, as in `loops.float32`
 FEWEST_ROWS = 200  # on fewer, scaling the points costs more than it saves
-WIDEST = 512  # features; past this, cached float64 rows are quicker
-FURTHEST = 1e4  # γ‖x‖² from the centre; beyond it, a dot product leaves too few digits
+PACKING_WORK = 60  # entries that take as long as packing one point
 
 
 def _padded(count: int, unit: int = LANES) -> int:
@@ -33,12 +33,12 @@ class Float32Gram(KernelOperator):
     magnitude = 1.0
 
     def __init__(
-        self, points: Array, index: Array, error_bounds: Array, rows: LazyRows | None = None
+        self, points: Points, index: Array, error_bounds: Array, rows: LazyRows | None = None
     ) -> None:
         self._points, self._index, self._point_errors = points, index, error_bounds
         self._rows = rows
         self.size = len(index)
-        self.cost = (points.shape[1] + 12) / 2
+        self.cost = (points.values.shape[1] + 12) / 2
         self.is_held = rows is not None
 
     @cached_property
@@ -46,8 +46,8 @@ class Float32Gram(KernelOperator):
         return self._point_errors[self._index]
 
     def _pack(self, index: Array) -> Array:
-        panel = _aligned(_padded(len(index)) * self._points.shape[1])
-        loops.float32.pack(self._points, index, panel)
+        panel = _aligned(_padded(len(index)) * self._points.width)
+        loops.float32.pack(*self._points, index, panel)
         return panel
 
     @cached_property
@@ -62,7 +62,7 @@ class Float32Gram(KernelOperator):
         store = _aligned(self.size * _padded(self.size)).reshape(self.size, -1)
         slots = np.full(self.size + 1, -1)
         slots[-1] = 0
-        return LazyRows(store, (self._points, self._index, self._panel, slots))
+        return LazyRows(store, (*self._points, self._index, self._panel, slots))
 
     def held(self) -> "Float32Gram":
         if self.is_held:
@@ -75,16 +75,19 @@ class Float32Gram(KernelOperator):
         rows[: len(columns)] = self._index[columns]
         scales[: len(columns)] = weights
         out = np.zeros(_padded(count))
-        add = partial(loops.float32.add_product, self._points, rows, scales, panel, out)
+        add = partial(loops.float32.add_product, *self._points, rows, scales, panel, out)
         in_ranges(add, len(out), count * whole * self.cost, LANES)
         return out[:count]
 
     def product(self, columns: Array, weights: Array) -> Array:
-        if self._rows and (slots := self._rows.source[-1][columns]).min(initial=0) >= 0:
-            return combine_rows(self._rows.store, slots, weights, None)[: self.size]
-        return self._product(self._panel, self.size, columns, weights)
+        if self._rows is None:
+            return self._product(self._panel, self.size, columns, weights)
+        slots = loops.float32.fetch_all(*self._rows, columns)
+        return combine_rows(self._rows.store, slots, weights, None)[: self.size]
 
     def product_at(self, rows: Array, columns: Array, weights: Array) -> Array:
+        if self.is_held or (self.size - len(rows)) * len(columns) < PACKING_WORK * len(rows):
+            return self.product(columns, weights)[rows]
         return self._product(self._pack(self._index[rows]), len(rows), columns, weights)
 
     def subset(self, index: Array) -> "Float32Gram":
@@ -109,19 +112,8 @@ class Float32Source:
     def gram(self) -> Float32Gram | None:
         """None unless the kernel is an RBF, and float32 is quicker and has the digits."""
         program, rows = self._program, self._rows
-        is_stored = program.cost(rows) >= COSTLY and rows.count <= STORED_ROWS
-        if rows.count < FEWEST_ROWS or rows.sparse is not None or rows.cost > WIDEST or is_stored:
+        if rows.count < FEWEST_ROWS or (gamma := _rbf_gamma(program)) is None:
             return None
-        if (gamma := _rbf_gamma(program)) is None:
+        if (points := points_of(rows, gamma, program.cost(rows))) is None:
             return None
-        scaled = rows.filled - rows.filled[:256].mean(axis=0)
-        scaled *= np.sqrt(2 * gamma / np.log(2))
-        halves = np.einsum("ij,ij->i", scaled, scaled) / 2
-        if not halves.max() < FURTHEST:
-            return None
-        points = np.empty((rows.count, scaled.shape[1] + 1), np.float32)
-        points[:, :-1] = scaled
-        points[:, -1] = -halves
-        # A far point has a small kernel value unless this one is far too, so only its size counts.
-        error_bounds = 6e-8 * (3 + np.sqrt(scaled.shape[1])) * (2 + 2 * halves)
-        return Float32Gram(points, np.arange(rows.count), error_bounds)
+        return Float32Gram(points, np.arange(rows.count), points.error_bounds)

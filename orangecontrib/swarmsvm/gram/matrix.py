@@ -63,7 +63,7 @@ class LazyRows(NamedTuple):
     """A square float32 matrix whose rows are computed when pair steps first read them."""
 
     store: Array
-    source: tuple[Array, ...]  # see `loops.float32.fetch`
+    source: tuple[object, ...]  # see `loops.float32.fetch`
 
 
 Square: TypeAlias = Array | LazyRows

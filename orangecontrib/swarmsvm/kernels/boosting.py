@@ -48,7 +48,9 @@ def boost(
         # With many classes, each tree's questions serve one, and its leaves all of them.
         served, leaves = number % len(residuals), np.zeros(rows, np.uint16)
         aim = weights * residuals[served]
-        loops.trees.grow(levels, sizes, numbers, tried, seen, aim, weights, RIDGE, questions, leaves)
+        loops.trees.grow(
+            levels, sizes, numbers, tried, seen, aim, weights, RIDGE, questions, leaves
+        )
         mass = np.bincount(leaves, weights, 2**depth)
         means = [np.bincount(leaves, weights * own, 2**depth) / (mass + RIDGE) for own in residuals]
         residuals -= RATE * np.take(means, leaves, axis=1)

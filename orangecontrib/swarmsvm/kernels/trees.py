@@ -89,7 +89,9 @@ class Trees(LearntTerm):
         places = {place for tree in trees for place in tree[0]}
         if not trees or self.columns is None or not places <= set(range(len(self.columns))):
             raise ValueError("Learnt trees need their columns, and questions about those alone.")
-        if any(len(own) != len(cuts) or len(values) != 2 ** len(own) for own, cuts, values in trees):
+        if any(
+            len(own) != len(cuts) or len(values) != 2 ** len(own) for own, cuts, values in trees
+        ):
             raise ValueError("A tree needs a threshold for each place, and a value for each leaf.")
         object.__setattr__(self, "trees", trees)
 

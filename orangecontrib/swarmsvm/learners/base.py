@@ -17,7 +17,6 @@ from ..estimators.options import OPTIONS
 from .conversion import DataWarning
 from .importance import refit_importances
 from .model import SVMModel
-from .notes import numbers_read_as_text
 from .prepared import Prepared, require_target, target_problem
 from .units import checked_units
 
@@ -118,13 +117,14 @@ class BaseLearner(Learner, LearnerScorer):
     ) -> SVMModel:
         if isinstance(data, Instance):
             data = Table.from_list(data.domain, [data])
-        for note in numbers_read_as_text(data):  # a widget shows `Prepared.notes` instead
-            warnings.warn(note, DataWarning, stacklevel=2)
         watcher = monitor.current()
         with monitor.watching(
             replace(watcher, on_progress=progress_callback or watcher.on_progress)
         ):
-            return self.train(data).model
+            trained = self.train(data)
+        for note in trained.prepared.mistyped:  # a widget shows `Prepared.notes` instead
+            warnings.warn(note, DataWarning, stacklevel=2)
+        return trained.model
 
     def _importances(self, data: Table) -> tuple[dict[str, float], Domain]:
         prepared = self.prepare(data)

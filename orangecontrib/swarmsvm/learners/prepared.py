@@ -108,6 +108,7 @@ class Prepared:
     scaling: str
     notes: list[str]
     warnings: list[str]  # those of the notes that the user should act on
+    mistyped: list[str]  # those of the warnings that are about numbers read as text
 
     @classmethod
     def of(cls, source: Table, data: Table, kernel: object, scaling: str) -> "Prepared":
@@ -116,7 +117,8 @@ class Prepared:
         if not len(data):
             raise ValueError("The data has no rows.")
         y, weights = _target_values(data), _row_weights(data)
-        warnings, notes = numbers_read_as_text(source), []
+        mistyped, notes = numbers_read_as_text(source), []
+        warnings = list(mistyped)
         if not domain.attributes and matrix_rows is None:
             raise ValueError(" ".join(["The data has no features to learn from.", *warnings]))
 
@@ -146,7 +148,8 @@ class Prepared:
             scaling = "none"
             notes.append("The features were normalised already, so they were not scaled again.")
         y = y.astype(int) if domain.has_discrete_class else y
-        return cls(domain, encoding, X, y, weights, origins, scaling, warnings + notes, warnings)
+        notes = warnings + notes
+        return cls(domain, encoding, X, y, weights, origins, scaling, notes, warnings, mistyped)
 
     def kernel(self, kernel: Kernel) -> Kernel:
         """The kernel on the encoded columns, with the learner's scaling where it has none."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..base.arrays import Array
 from .certificate import duality_gap, measure, rebalance
-from .pairs import smo
+from .momentum import pushed_smo
 from .simd import compiled, helper, line_start
 
 VECTOR = 16  # a block's rows are padded to whole vectors, so that no loop has a remainder
@@ -72,7 +72,8 @@ def solve_each(
                     g[k] += weight * row[k]
         if not size:
             continue
-        figures[0, p] = smo(block, None, g, x, low, high, tol, steps[p], True, groups)
+        # An easy problem is solved in fewer steps than it has variables, and needs no momentum.
+        figures[0, p] = pushed_smo(block, None, g, x, low, high, tol, steps[p], True, groups, size)
         split = size
         while groups == 2 and high[split - 1] <= 0:
             split -= 1

@@ -1,11 +1,13 @@
 """The RBF kernel in float32, from the dot product to the weighted sum without leaving registers.
 
 A point is a scaled row x followed by h = −‖x‖²/2, so that the kernel is 2^(x·z + hₓ + h_z). A panel
-holds points transposed, a strip of them at a time.
+holds points transposed, a strip of them at a time, in `width` lines. If `columns` isn't None, the
+points hold only their non-zero values, and it has those values' columns and then their number.
 """
 
 from typing import Any
 
+import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
@@ -14,6 +16,7 @@ from ..base.codes import STRIP
 from .exponential import emit_exp2
 from .simd import (
     GROUP,
+    compiled,
     constant,
     emit_sums,
     entry,
@@ -32,54 +35,63 @@ BATCH = 256  # points that stay in cache while the panel streams past
 
 
 def _emit_kernel(
-    builder: Any, points: Any, width: Any, rows: list[Any], panel: Any, columns: list[Any]
-) -> list[Any]:
-    """For each r, the kernel between the point rows[r] and the panel's strip from columns[r]."""
-    depth = builder.sub(width, constant(width.type, 1))
-    starts, offsets = ([builder.mul(place, width) for place in side] for side in (rows, columns))
+    builder: Any, points: Any, columns: Any, stride: Any, width: Any, rows: list[Any], panel: Any,
+    strips: list[Any],
+) -> list[Any]:  # fmt: skip
+    """For each r, the kernel between the point rows[r] and the panel's strip from strips[r]."""
+    last, last_line = (builder.sub(count, constant(count.type, 1)) for count in (stride, width))
+    starts = [builder.mul(row, stride) for row in rows]
+    offsets = [builder.mul(first, width) for first in strips]
     initial = [
         builder.fadd(
-            spread(builder, entry(builder, points, start, depth), LANES),
-            builder.load(strip(builder, panel, LANES, offset, depth, LANES), align=4),
+            spread(builder, entry(builder, points, start, last), LANES),
+            builder.load(strip(builder, panel, LANES, offset, last_line, LANES), align=4),
         )
         for start, offset in zip(starts, offsets, strict=True)
     ]
-    sums = emit_sums(builder, product, initial, points, starts, panel, offsets, LANES, depth)
+    depth = last
+    if columns is not None:  # as far as the longest of these points goes
+        depth = constant(last.type, 0)
+        for start in starts:
+            own = builder.sext(entry(builder, columns, start, last), last.type)
+            depth = builder.select(builder.icmp_signed(">", own, depth), own, depth)
+    sums = emit_sums(
+        builder, product, initial, points, starts, panel, offsets, LANES, depth, columns=columns
+    )
     return [emit_exp2(builder, power) for power in sums]
 
 
 @intrinsic
 def _store_strips(
-    _context: Any, points: Any, width: Any, row: Any, panel: Any, out: Any, at: Any, last: Any
-) -> Any:
+    _context: Any, points: Any, columns: Any, stride: Any, width: Any, row: Any, panel: Any,
+    out: Any, at: Any, last: Any,
+) -> Any:  # fmt: skip
     """The kernel between one point and SPAN strips from `at`, of which none starts past `last`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        points, width, row, panel, out, at, last = unpacked(context, builder, signature, args)
-        columns = [builder.add(at, constant(at.type, s * LANES)) for s in range(SPAN)]
-        columns = [builder.select(builder.icmp_signed("<", j, last), j, last) for j in columns]
-        values = _emit_kernel(builder, points, width, [row] * SPAN, panel, columns)
-        for j, value in zip(columns, values, strict=True):
+        *layout, row, panel, out, at, last = unpacked(context, builder, signature, args)
+        strips = [builder.add(at, constant(at.type, s * LANES)) for s in range(SPAN)]
+        strips = [builder.select(builder.icmp_signed("<", j, last), j, last) for j in strips]
+        values = _emit_kernel(builder, *layout, [row] * SPAN, panel, strips)
+        for j, value in zip(strips, values, strict=True):
             builder.store(value, strip(builder, out, LANES, j), align=4)
         return context.get_dummy_value()
 
     index = types.int64
-    return types.void(points, index, index, panel, out, index, index), emit
+    return types.void(points, columns, index, index, index, panel, out, index, index), emit
 
 
 @intrinsic
 def _add_strip(
-    _context: Any, points: Any, width: Any, rows: Any, weights: Any, first: Any, panel: Any,
-    out: Any, at: Any,
+    _context: Any, points: Any, columns: Any, stride: Any, width: Any, rows: Any, weights: Any,
+    first: Any, panel: Any, out: Any, at: Any,
 ) -> Any:  # fmt: skip
     """out[at:][:LANES] += the kernel's weighted sum over GROUP points from rows[first]"""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        points, width, rows, weights, first, panel, out, at = unpacked(
-            context, builder, signature, args
-        )
+        *layout, rows, weights, first, panel, out, at = unpacked(context, builder, signature, args)
         group = [entry(builder, rows, first, r) for r in range(GROUP)]
-        values = _emit_kernel(builder, points, width, group, panel, [at] * GROUP)
+        values = _emit_kernel(builder, *layout, group, panel, [at] * GROUP)
         total = constant(values[0].type, 0.0)
         for r, value in enumerate(values):
             weight = spread(builder, entry(builder, weights, first, r), LANES)
@@ -90,39 +102,59 @@ def _add_strip(
         return context.get_dummy_value()
 
     index = types.int64
-    return types.void(points, index, rows, weights, index, panel, out, index), emit
+    return types.void(points, columns, index, index, rows, weights, index, panel, out, index), emit
 
 
 @lean
-def pack(points: Array, index: Array, panel: Array) -> None:
+def pack(points: Array, columns: Any, width: int, index: Array, panel: Array) -> None:
     """Transpose the points `index` into a panel, and fill its last strip with the last point."""
-    width = points.shape[1]
-    for j in range(len(panel) // width):
-        source = points[index[min(j, len(index) - 1)]]
-        target = panel[j // LANES * LANES * width + j % LANES :]
-        for k in range(width):
-            target[k * LANES] = source[k]
+    last = points.shape[1] - 1
+    for first in range(0, len(panel) // width, LANES):
+        target = panel[first * width : (first + LANES) * width]
+        for k in range(0 if columns is None else len(target)):
+            target[k] = 0.0
+        for lane in range(LANES):
+            i = index[min(first + lane, len(index) - 1)]
+            source = points[i]
+            for k in range(last if columns is None else columns[i, last]):
+                line = k if columns is None else columns[i, k]
+                target[np.uint64(line * LANES + lane)] = source[k]
+            target[(width - 1) * LANES + lane] = source[last]
 
 
 @helper
 def fetch(store: Array, source: Any, i: int) -> int:
     """The place in `store` of the panel's row i. The last of the slots counts those in use."""
-    points, index, panel, slots = source
+    points, columns, width, index, panel, slots = source
     if slots[i] < 0:
         slots[i] = slots[-1]
         slots[-1] += 1
         row = store[slots[i]]
         for j in range(0, len(row), SPAN * LANES):
-            _store_strips(points, points.shape[1], index[i], panel, row, j, len(row) - LANES)
+            _store_strips(
+                points, columns, points.shape[1], width, index[i], panel, row, j, len(row) - LANES
+            )
     return slots[i]
+
+
+@compiled
+def fetch_all(store: Array, source: Any, rows: Array) -> Array:
+    """`fetch`, for each of `rows`."""
+    places = rows.copy()
+    for k, row in enumerate(rows):
+        places[k] = fetch(store, source, row)
+    return places
 
 
 @lean
 def add_product(
-    points: Array, rows: Array, weights: Array, panel: Array, out: Array, start: int, stop: int
-) -> None:
+    points: Array, columns: Any, width: int, rows: Array, weights: Array, panel: Array, out: Array,
+    start: int, stop: int,
+) -> None:  # fmt: skip
     """out[start:stop] += weights @ kernel(points[rows], panel), for whole groups of rows."""
     for batch in range(0, len(rows), BATCH):
         for j in range(start, stop, LANES):
             for first in range(batch, min(batch + BATCH, len(rows)), GROUP):
-                _add_strip(points, points.shape[1], rows, weights, first, panel, out, j)
+                _add_strip(
+                    points, columns, points.shape[1], width, rows, weights, first, panel, out, j
+                )

@@ -1,22 +1,42 @@
 """Carrying a point on in the direction that it has been moving, within the bounds and totals."""
 
+from typing import Any
+
 import numpy as np
 
 from ..base.arrays import Array
-from .simd import compiled
+from .float32 import fetch
+from .pairs import smo
+from .simd import compiled, summing
+
+MOST_MOMENTUM = 0.9  # more carries the zigzag on too
+PUSHES = 16  # for each step that a variable gets
+FEWEST_UNPUSHED = 60  # steps between two pushes, which then cost little beside them
+
+
+@summing
+def _has_risen(beta: Array, g: Array, last_beta: Array, last_g: Array) -> bool:
+    """Whether the objective is higher than at the last point."""
+    total = 0.0
+    for k in range(len(g)):
+        total += (beta[k] - last_beta[k]) * (g[k] + last_g[k])
+    return total > 0
 
 
 @compiled
-def extrapolate(
+def push(
     beta: Array, g: Array, last_beta: Array, last_g: Array, lower: Array, upper: Array, groups: int,
-    momentum: float,
-) -> tuple[Array, Array]:  # fmt: skip
-    """Add `momentum` times the move since the last point, which then becomes this one; in place.
+    rounds: int,
+) -> tuple[int, Array, Array]:  # fmt: skip
+    """Add a share of the move since the last point, which then becomes this one; in place.
 
+    The share grows with the `rounds` since the objective last rose, whose new count is returned.
     The gradient is linear in β, so it follows at no cost. But some variables are held back by a
-    bound, and others make up for that. Returns both kinds, and by how much each differs from the
-    point that `g` now belongs to.
+    bound, and others make up for that. Also returns both kinds, and by how much each differs from
+    the point that `g` now belongs to.
     """
+    rounds = 0 if _has_risen(beta, g, last_beta, last_g) else rounds + 1
+    momentum = min(rounds / (rounds + 3), MOST_MOMENTUM)
     changed, corrections = np.empty(2 * len(g), np.int64), np.empty(2 * len(g))
     owed, count = np.zeros(2), 0
     for k in range(len(g)):
@@ -39,4 +59,30 @@ def extrapolate(
             owed[group] -= move
             changed[count], corrections[count] = k, move
             count += 1
-    return changed[:count], corrections[:count]
+    return rounds, changed[:count], corrections[:count]
+
+
+@compiled
+def pushed_smo(
+    K: Array, source: Any, g: Array, beta: Array, lower: Array, upper: Array, tol: float,
+    steps: int, second_order: bool, groups: int, unpushed: int,
+) -> int:  # fmt: skip
+    """`smo`, with a push after each round of steps, once `unpushed` steps have been taken."""
+    last_beta, last_g, rounds, taken = beta, g, 0, 0
+    while True:
+        wanted = max(unpushed - taken, max(len(beta) // PUSHES, FEWEST_UNPUSHED))
+        wanted = min(wanted, steps - taken)
+        if last_g is g and taken >= unpushed:
+            last_beta, last_g = beta.copy(), g.copy()
+        own = smo(K, source, g, beta, lower, upper, tol, wanted, second_order, groups)
+        taken += own
+        if own < wanted or taken == steps:
+            return taken
+        if last_g is not g:
+            rounds, variables, corrections = push(
+                beta, g, last_beta, last_g, lower, upper, groups, rounds
+            )
+            for place, i in enumerate(variables):
+                row, weight = K[i if source is None else fetch(K, source, i)], corrections[place]
+                for k in range(len(g)):
+                    g[k] += weight * row[k]

@@ -49,13 +49,14 @@ float_of = _bitcast({bits: number for number, bits in _BITS.items()})
 
 
 def unpacked(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
-    """The arguments, with each array as a pointer to its data."""
-    return [
-        context.make_array(kind)(context, builder, value).data
-        if isinstance(kind, types.Array)
-        else value
-        for kind, value in zip(signature.args, args, strict=True)
-    ]
+    """The arguments, with each array as a pointer to its data, and None as itself."""
+
+    def unpack(kind: Any, value: Any) -> Any:
+        if isinstance(kind, types.Array):
+            return context.make_array(kind)(context, builder, value).data
+        return None if kind == types.none else value
+
+    return list(map(unpack, signature.args, args))
 
 
 def constant(kind: Any, value: float) -> Any:
@@ -94,13 +95,14 @@ def entry(builder: Any, memory: Any, start: Any, more: Any) -> Any:
 
 def emit_sums(
     builder: Any, term: Term, initial: list[Any], rows: Any, starts: list[Any], panel: Any,
-    offsets: list[Any], step: Any, depth: Any, chosen: Any = None,
+    offsets: list[Any], step: Any, depth: Any, chosen: Any = None, columns: Any = None,
 ) -> list[Any]:  # fmt: skip
     """For each r, in registers, with c across the vector, and k below `depth` or the first `depth`
     of `chosen`:
 
     initial[r][c] + Σₖ term(rows[starts[r] + k], panel[offsets[r] + k·step + c])
 
+    With `columns`, the rows are sparse, and the panel's k is columns[starts[r] + k].
     A start or offset that repeats is loaded once; the compiler sees to that.
     """
     lanes = initial[0].type.count
@@ -109,7 +111,8 @@ def emit_sums(
         k = loop.index if chosen is None else entry(builder, chosen, loop.index, 0)
         for start, offset, total in zip(starts, offsets, sums, strict=True):
             x = spread(builder, entry(builder, rows, start, k), lanes)
-            z = builder.load(strip(builder, panel, lanes, offset, k, step), align=4)
+            own = k if columns is None else builder.sext(entry(builder, columns, start, k), k.type)
+            z = builder.load(strip(builder, panel, lanes, offset, own, step), align=4)
             builder.store(
                 builder.fadd(builder.load(total), term(builder, x, z), flags=_FUSED), total
             )

@@ -117,7 +117,7 @@ class Learning:
         return np.rint(RESOLUTION * np.array(list(map(np.concatenate, rounds)))).astype(np.int64)
 
     def _trees(self, depth: int, fold: int) -> Array:
-        _, positions, signal = self._fold(fold, 1.0)
+        _, positions, signal = self._fold(fold, self.problem.target.exponent)
         return boost(self.segments, positions, signal, depth, (self.problem.plan.seed, depth, fold))
 
     def kernels(self) -> list[tuple[LearntKernels, float]]:
@@ -132,7 +132,11 @@ class Learning:
         def next_kind(cls: type[LearntKernels], name: str, form: str) -> LearntKernels:
             return cls(name, form, self.segments, np.array([next(results) for _ in folds]))
 
+        power = self.problem.target.exponent
         return [
-            *((next_kind(LearntKernels, k.name, k.schedule.form), self._exponent(k)) for k in kinds),
-            *((next_kind(LearntTrees, name, LearntTrees.FORM), 1.0) for name, _ in depths),
+            *(
+                (next_kind(LearntKernels, k.name, k.schedule.form), self._exponent(k))
+                for k in kinds
+            ),
+            *((next_kind(LearntTrees, name, LearntTrees.FORM), power) for name, _ in depths),
         ]

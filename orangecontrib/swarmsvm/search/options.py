@@ -25,7 +25,7 @@ class Effort(NamedTuple):
 EFFORTS = {
     "quick": Effort(20, 3, 5, 700, 400, 1, 4, 1, 80, 256, 0),
     "standard": Effort(150, 6, 5, 1500, 400, 4, 6, 2, 160, 448, 1),
-    "thorough": Effort(400, 8, 5, 4000, 500, 8, 8, 4, 560, 704, 2),
+    "thorough": Effort(400, 8, 5, 4000, 500, 8, 8, 4, 360, 576, 2),
     "published": Effort(21_020, 20, 20, 10**9, 2000, 1, 1, 0, 0, 0, 0),
 }
 

@@ -180,21 +180,23 @@ class Space:
         template = Candidate(name, kernels.final, 1.0, loss, learnt=kernels)
         return self.family(template, axes, starts, change, LEARNT_SHARE)
 
-    def trees(self, kernels: LearntTrees) -> Family:
-        """C alone. Unlike a kernel of widths, this one doesn't know the noise."""
+    def trees(self, kernels: LearntTrees, exponent: float) -> Family:
+        """C and a skewed target's power. Unlike one of widths, this kernel doesn't know its C."""
         axes = [Axis(COST.label, -1, 2, 0.2)]
+        starts = _starts(axes, [(0,), (0.6,), (-0.6,), (1.2,)])
+        if self.target.exponent < 1:
+            axes.append(POWER._replace(start=exponent))
 
         def change(candidate: Candidate, _: Point) -> Candidate:
             return replace(candidate, kernel=self.best_features(kernels.final, candidate.features))
 
         template = Candidate(kernels.name, kernels.final, 1.0, self.smooth_loss, learnt=kernels)
-        starts = _starts(axes, [(0,), (0.6,), (-0.6,), (1.2,)])
         return self.family(template, axes, starts, change, LEARNT_SHARE)
 
     def learnt_families(self, kernels: LearntKernels, exponent: float, number: int) -> list[Family]:
         """The families of the `number`th learnt kernel, which was learnt on that power."""
         if isinstance(kernels, LearntTrees):
-            return [self.trees(kernels)]
+            return [self.trees(kernels, exponent)]
         found = [self.learnt(kernels, self.smooth_loss, exponent)]
         if self.smooth_loss is Loss.SMOOTH and (has_classes(self.data) or number == 1):
             found.append(self.learnt(kernels, Loss.MARGIN, exponent))

@@ -60,6 +60,14 @@ def _float32_form(problem: DualProblem) -> KernelOperator | None:
     return problem.gram.float32()
 
 
+def rough_form(problem: DualProblem, tol: float) -> KernelOperator | None:
+    """The matrix in float32, if that alone can reach `tol`, for many solves to share."""
+    if problem.form is Form.LEAST_SQUARES or 3 * _float32_noise(problem) > tol:
+        return None
+    float32 = _float32_form(problem)
+    return float32.held() if float32 and problem.size <= FLOAT32_DENSE[0] else float32
+
+
 class NewtonFinish:
     """Takes Newton steps whenever the pair steps since the last have cost as much as they will."""
 
@@ -101,7 +109,7 @@ class Decomposition(Solver):
         if problem.form is Form.LEAST_SQUARES:
             yield from least_squares_steps(problem, run)
             return
-        float32 = _float32_form(problem)
+        float32 = run.gradient.gram if run.gradient.is_rough else _float32_form(problem)
         polish = NewtonFinish(problem.gram) if problem.convex else None
         dense = FLOAT32_DENSE if float32 else DENSE
         shrinking = Shrinking(

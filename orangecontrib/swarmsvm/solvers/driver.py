@@ -98,6 +98,8 @@ class _Driver:
     def _store(self) -> None:
         """Give the problem the storage that the solver declares, or that the start came with."""
         kept = self.result.gradient.gram
+        if self.result.gradient.is_rough:
+            return
         if self.has_start and isinstance(kept, Gram):
             self.problem = replace(self.problem, gram=kept)
         elif (gram := self.solver.storage(self.problem)) is not kept:

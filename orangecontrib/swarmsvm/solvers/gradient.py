@@ -38,11 +38,16 @@ class Gradient:
         """At β = 0."""
         return cls(problem.gram, np.zeros(problem.size), problem.linear)
 
-    def copy(self) -> "Gradient":
-        """One that can move on its own."""
-        twin = Gradient(self.gram, self.beta, self._value)
+    def copy(self, gram: KernelOperator | None = None) -> "Gradient":
+        """One that can move on its own. With a float32 `gram` it is rough, and never refined."""
+        twin = Gradient(gram or self.gram, self.beta, self._value)
         twin._error_bounds = self._error_bounds
         return twin
+
+    @property
+    def is_rough(self) -> bool:
+        """Whether its own matrix is in float32."""
+        return self.gram.error_bounds is not None
 
     def detached(self) -> "Gradient":
         """A copy that holds no matrix, and so knows only its value at the present β."""
@@ -103,7 +108,7 @@ class Gradient:
         The others can't affect the violation, the gap or the bias, and leave the dual value right
         to about 1e-6. Says whether there were any.
         """
-        if self._error_bounds is None:
+        if self._error_bounds is None or self.is_rough:
             return False
         beta, value, box = self.beta, self._value.copy(), problem.box
         support = beta.nonzero()[0]

@@ -8,8 +8,6 @@ from .. import loops
 from ..base.arrays import Array
 from .box import Box
 
-MOST_MOMENTUM = 0.9  # more carries the zigzag on too
-
 
 class Momentum:
     """Remembers the end of the last round. It starts again whenever a round ends higher."""
@@ -23,10 +21,8 @@ class Momentum:
 
         The caller must still add K[:, variables] @ corrections to `g`; those two are returned.
         """
-        has_risen = loops.tiles.dot(beta - self._beta, g + self._g) > 0
-        self._rounds = 0 if has_risen else self._rounds + 1
-        momentum = min(self._rounds / (self._rounds + 3), MOST_MOMENTUM)
         box = self._box
-        return loops.momentum.extrapolate(
-            beta, g, self._beta, self._g, box.lower, box.upper, box.groups, momentum
+        self._rounds, variables, corrections = loops.momentum.push(
+            beta, g, self._beta, self._g, box.lower, box.upper, box.groups, self._rounds
         )
+        return variables, corrections

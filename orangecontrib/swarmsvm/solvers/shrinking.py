@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ..base.arrays import Array
-from ..gram.matrix import KernelOperator, LazyRows, Square, combine_rows
+from ..gram.matrix import KernelOperator, LazyRows, Square
 from .box import Box, Survey
 from .certificate import certify, decision_unit
 from .gradient import Gradient
@@ -29,7 +29,8 @@ SPARE = 0.3  # held variables kept for each loose one: those closest to leaving 
 ALWAYS_SPARE = 30  # and this many more
 REACH = 0.3  # but none that is held by more than this many violations
 FEWEST_TO_SHRINK = 48  # variables; on fewer, a step costs no more than its bookkeeping
-FEWEST_WHILE_EASY = 600  # before the steps crawl, these are solved in the time of one shrinking
+FEWEST_WHILE_EASY = 1600  # before the steps crawl, these are solved in the time of one shrinking
+FEWEST_IF_HELD = 2400  # whose rows a smaller level would compute again
 HEAD_START = 250  # the fewest rows worth a rough first solution
 ROUGH = 0.4  # its tolerance, as a share of the usual gradient
 KEPT_SHARE = 0.55  # shrink only when at most this share of the variables stays
@@ -38,8 +39,6 @@ ROUND = 0.1  # and a working set, to this share
 MARGIN_STAGE = 0.03  # a free margin is measured again when the violation is cut to this share
 CHUNK_WORK = 4e7  # matrix entries read between two signs of life
 LONG_CHUNK = 12  # times the usual, once the steps crawl, to let momentum build up
-PUSHES = 16  # of momentum, for each step that a variable gets
-FEWEST_UNPUSHED = 60  # steps between two pushes, which then cost little beside them
 CRAWLING_KEPT_SHARE = 0.75  # beside its many steps, shrinking is cheap
 INSIDE = 0.98  # of the tolerance, so that rounding can't fail the certificate
 
@@ -49,9 +48,11 @@ def _active(survey: Survey, share: float, fewest: int) -> Array | None:
     size = len(survey.hold)
     if size <= fewest or survey.loose > share * size:
         return None
-    most = min(int(survey.loose * (1 + SPARE)) + ALWAYS_SPARE, size - 1)
-    firmest = min(np.partition(survey.hold, most)[most], REACH * survey.violation)
-    active = (survey.hold <= firmest).nonzero()[0]
+    most = int(survey.loose * (1 + SPARE)) + ALWAYS_SPARE
+    active = (survey.hold <= REACH * survey.violation).nonzero()[0]
+    if len(active) > most:
+        hold = survey.hold[active]
+        active = active[hold <= np.partition(hold, most)[most]]
     return active if len(active) <= share * size else None
 
 
@@ -153,7 +154,7 @@ class Shrinking:
             survey = box.survey(g, beta)
             if not survey.violation >= tol:
                 return
-            if (active := _active(survey, *self._shrinking_rule())) is not None:
+            if (active := _active(survey, *self._shrinking_rule(gram))) is not None:
                 part = gradient.part(active, gram)
                 goal = max(tol, REJOIN * survey.violation)
                 yield from self._level(index[active], part, part.gram, goal, self.dense[1])
@@ -181,11 +182,14 @@ class Shrinking:
                         visited = 0
             yield None
 
-    def _shrinking_rule(self) -> tuple[float, int]:
+    def _shrinking_rule(self, gram: KernelOperator) -> tuple[float, int]:
         """The largest share of the variables that may stay, and the fewest worth shrinking."""
         if self._is_crawling:
             return CRAWLING_KEPT_SHARE, FEWEST_TO_SHRINK
-        return KEPT_SHARE, FEWEST_WHILE_EASY if self.momentum else FEWEST_TO_SHRINK
+        needs_block = not gram.is_held and gram.error_bounds is None  # float32 computes only rows
+        if needs_block or not self.momentum:
+            return KEPT_SHARE, FEWEST_TO_SHRINK
+        return KEPT_SHARE, FEWEST_IF_HELD if gram.is_held else FEWEST_WHILE_EASY
 
     def _push(
         self, momentum: Momentum, index: Array, gradient: Gradient, gram: KernelOperator
@@ -218,31 +222,17 @@ class Shrinking:
             box.centre(g, beta)
         began = self.steps
         goal = began + self.run.stride(began, wanted)
-        momentum = Momentum(beta, g, box) if self._is_crawling else None
+        pushing = {"unpushed": 0} if self._is_crawling else {}
         is_sliced = self.run.traced and not self.quadratic  # pair steps have no memory to disturb
         while True:
             steps = goal - self.steps
-            if momentum:
-                steps = min(steps, max(len(beta) // PUSHES, FEWEST_UNPUSHED))
-            elif is_sliced:
+            if is_sliced and not pushing:
                 steps = min(steps, self.steps // 3 + 1)
-            taken = self.improve(K, g, beta, box.lower, box.upper, tol, steps)
+            taken = self.improve(K, g, beta, box.lower, box.upper, tol, steps, **pushing)
             self.steps += taken
             if self.steps == goal and self.polish:
                 self.polish(index, g, beta, box, tol, goal - began)
+            self.beta[index] = beta
             if taken < steps or self.steps == goal:
-                self.beta[index] = beta
                 return
-            if momentum:
-                g += _rows_times(K, *momentum.push(beta, g))
-            else:
-                self.beta[index] = beta
-                yield None
-
-
-def _rows_times(K: Square, rows: Array, weights: Array) -> Array:
-    """weights @ K[rows], for rows that pair steps have read."""
-    if isinstance(K, LazyRows):
-        slots = K.source[-1]
-        return combine_rows(K.store, slots[rows], weights, None)[: len(slots) - 1]
-    return combine_rows(K, rows, weights, None)
+            yield None

@@ -24,12 +24,13 @@ class PairSteps:
     second_order: bool = True
 
     def __call__(
-        self, K: Square, g: Array, beta: Array, lower: Array, upper: Array, tol: float, steps: int
-    ) -> int:
+        self, K: Square, g: Array, beta: Array, lower: Array, upper: Array, tol: float, steps: int,
+        unpushed: int | None = None,
+    ) -> int:  # fmt: skip
+        """After `unpushed` steps, momentum sets in."""
         matrix, source = K if isinstance(K, LazyRows) else (K, None)
-        return loops.pairs.smo(
-            matrix, source, g, beta, lower, upper, tol, steps, self.second_order, self.groups
-        )
+        rule = self.second_order, self.groups, steps if unpushed is None else unpushed
+        return loops.momentum.pushed_smo(matrix, source, g, beta, lower, upper, tol, steps, *rule)
 
 
 @dataclass(frozen=True, kw_only=True)
