@@ -88,8 +88,8 @@ def test_a_sigmoid_is_the_most_probable_one(seed, apart, share, log_odds):
     assert loss(np.array([slope * spread, intercept])) < best.fun + 1e-3
 
 
-@given(seeds, st.integers(1, 2), st.floats(0, 1))
-def test_momentum_keeps_the_bounds_the_totals_and_the_gradient(seed, groups, momentum):
+@given(seeds, st.integers(1, 2), st.integers(0, 40))
+def test_momentum_keeps_the_bounds_the_totals_and_the_gradient(seed, groups, rounds):
     rng = np.random.default_rng(seed)
     upper = (np.arange(30) % 2) * rng.uniform(0.5, 2, 30)
     lower = np.where(upper > 0, 0.0, -1.0)
@@ -101,9 +101,7 @@ def test_momentum_keeps_the_bounds_the_totals_and_the_gradient(seed, groups, mom
         beta[group] = own
     K = rng.normal(size=(30, 30))
     g, totals = K @ beta, [beta[group].sum() for group in members]
-    changed, by = loops.momentum.extrapolate(
-        beta, g, last, K @ last, lower, upper, groups, momentum
-    )
+    _, changed, by = loops.momentum.push(beta, g, last, K @ last, lower, upper, groups, rounds)
     assert ((lower <= beta) & (beta <= upper)).all()
     np.testing.assert_allclose([beta[group].sum() for group in members], totals, atol=1e-11)
     np.testing.assert_allclose(g + K[:, changed] @ by, K @ beta, atol=1e-11)

@@ -9,6 +9,7 @@ import structured
 from Orange.data import ContinuousVariable, Table
 from Orange.evaluation import CrossValidation
 from sklearn import metrics
+from sklearn.datasets import make_friedman1
 from sklearn.model_selection import GroupKFold, TimeSeriesSplit
 from structured import DAY, table_of
 
@@ -210,3 +211,11 @@ def test_orange_explain_works_on_our_models():
     np.testing.assert_allclose(base[0] + values[0].sum(axis=1), model(data[:3]), rtol=1e-6)
     area = data.domain.index(ContinuousVariable("Area (m²)"))
     assert np.abs(values[0]).sum(axis=0)[area] > np.abs(values[0]).sum(axis=0)[-1]
+
+
+def test_intervals_allow_for_the_rows_that_the_folds_lacked():
+    """Without noise the errors fall quickly with more rows, so the folds' are too large."""
+    X, y = make_friedman1(4500, 5, noise=0, random_state=0)
+    model = AutoSVR(effort="quick").fit(X[:500], y[:500])
+    low, high = model.predict_interval(X[500:], 0.9)
+    assert 0.87 < np.mean((low <= y[500:]) & (y[500:] <= high)) < 0.93

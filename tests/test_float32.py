@@ -2,15 +2,20 @@
 
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from helpers import blobs, wave
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
+from sklearn import svm
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.preprocessing import scale
 
 from orangecontrib.swarmsvm import SVC, kernels, solvers
 from orangecontrib.swarmsvm.base import monitor
 from orangecontrib.swarmsvm.gram import computed
 from orangecontrib.swarmsvm.gram.computed import gram_of
+from orangecontrib.swarmsvm.gram.points import points_of
 from orangecontrib.swarmsvm.solvers.gradient import Gradient
 
 seeds = st.integers(0, 10_000)
@@ -38,6 +43,49 @@ def test_no_entry_is_further_off_than_its_row_allows(seed, width, log_gamma, off
         weights = rng.normal(size=230)
         wrong = np.abs(gram.float32().product(np.arange(230), weights) - K @ weights)
         assert (wrong <= 0.2 * np.abs(weights).sum() * gram.float32().error_bounds).all()
+
+
+def categories(seed, rows=1100):
+    """Two numbers, and eight categories as 0/1 columns, some of them never set."""
+    rng = np.random.default_rng(seed)
+    codes = (15 * rng.random((8, rows)) ** 3).astype(int)
+    return np.hstack([rng.normal(size=(rows, 2)), *np.eye(15, 14)[codes]])
+
+
+@pytest.mark.parametrize("form", [np.asarray, sp.csr_matrix, scale])
+@pytest.mark.parametrize("seed", range(3))
+def test_categories_are_listed_and_right_within_their_bounds(form, seed):
+    X = form(categories(seed))
+    fitted = kernels.RBF(0.1 / 10**seed).fit(X)
+    gram = gram_of(fitted.program, fitted.prepare(X))
+    K = rbf_kernel(X, gamma=0.1 / 10**seed)
+    assert points_of(gram.rows, 0.1, gram.cost).values.shape[1] <= 20
+    rows = np.random.default_rng(seed).permutation(len(K))[:301]
+    for part in (gram.float32().subset(rows), gram.float32().subset(rows).held()):
+        columns = [part.product(np.array([j]), np.ones(1)) for j in range(len(rows))]
+        assert (np.abs(np.array(columns) - K[np.ix_(rows, rows)]) <= 2 * part.error_bounds).all()
+        everything = part.product(np.arange(len(rows)), np.ones(len(rows)))
+        np.testing.assert_allclose(everything, K[np.ix_(rows, rows)].sum(axis=1), 1e-4)
+
+
+@pytest.mark.parametrize("form", [sp.csr_matrix, scale])
+def test_a_fit_on_categories_is_scikit_learns(form):
+    X = categories(0, 2500)
+    X, y = form(X), X[:, 0] + X[:, 2] - X[:, 17] * X[:, 1] > 0.3
+    ours, theirs = SVC(C=5).fit(X, y), svm.SVC(C=5, tol=1e-6).fit(X, y)
+    assert ours.status_ == "optimal"
+    np.testing.assert_allclose(ours.decision_function(X), theirs.decision_function(X), atol=5e-3)
+
+
+def test_folds_in_float32_hold_out_what_exact_refits_do():
+    X, y = blobs(900)
+    fit = SVC(gamma=0.3, C=3).fit_in_detail(X, y, validate=True)
+    data, (rows, _, decisions) = fit.data, fit.held_out
+    for fold in data.folds(5, 0):
+        peer = svm.SVC(gamma=0.3, C=3).fit(data.X[fold.trained > 0], data.y[fold.trained > 0])
+        own = fold.held[rows] > 0
+        apart = decisions[own, 0] + peer.decision_function(data.X[rows[own]])
+        assert np.abs(apart - apart.mean()).max() < 0.1
 
 
 @given(

@@ -4,7 +4,8 @@ import pytest
 from messy_tables import FLAWS, LEARNERS, messy_case, shortfalls
 from Orange.modelling import ConstantLearner
 
-SEEDS = {"fast": range(80), "auto": range(16)}
+# The last few once trusted a skill that a search had found in 40 rows of noise.
+SEEDS = {"fast": range(80), "auto": [*range(16), 546, 20252, 20432, 20545]}
 
 
 @pytest.mark.parametrize(("name", "seed"), [(name, seed) for name in SEEDS for seed in SEEDS[name]])

@@ -187,10 +187,10 @@ def test_a_record_gives_the_same_model_without_a_search(settings):
     replayed(quick(AutoSVR, **settings).fit(X, np.exp(y / 8)), X, np.exp(y / 8))
 
 
-@pytest.mark.parametrize("stage", ["learn_kernels", "_trained"])
+@pytest.mark.parametrize("stage", ["Learning", "_trained"])
 def test_one_stop_gives_the_model_that_was_scored(monkeypatch, stage):
     X, y = risks(6000, 0)
-    module, pressed = search if stage == "learn_kernels" else result, []
+    module, pressed = search if stage == "Learning" else result, []
     work = getattr(module, stage)
     monkeypatch.setattr(module, stage, lambda *given: pressed.append(1) or work(*given))
     with monitor.watching(replace(monitor.Monitor(), should_finish=lambda: bool(pressed))):
@@ -220,16 +220,26 @@ def test_a_job_is_given_seconds_and_not_a_moment(monkeypatch):
     assert quick(time_limit=50).fit(X, y).history_ == expected.history_
 
 
-def test_held_out_labels_reach_no_widths():
+def test_held_out_labels_reach_no_widths_or_trees():
     X, y = make_friedman1(200, noise=1, random_state=0)
-    problem = quick(AutoSVR).fit(X, y).result_.problem
+    problem = AutoSVR(evaluations=4).fit(X, y).result_.problem
     spoilt = np.where(problem.folds[0].held > 0, -problem.target.y, problem.target.y)
     segments = search.segments_of(problem.data)
-    first, second = (
-        search.learn_kernels(problem.data, problem.folds, segments, target, problem.plan)[0][0].logs
+    clean, changed = (
+        search.Learning(replace(problem, target=target), segments).kernels()
         for target in (problem.target, replace(problem.target, y=spoilt))
     )
-    assert (first[0] == second[0]).all() and (first[1] != second[1]).any()
+    assert [kernels.form for kernels, _ in clean] == ["matern", "laplacian", "trees"]
+    for (first, _), (second, _) in zip(clean, changed, strict=True):
+        assert (first.logs[0] == second.logs[0]).all() and (first.logs[1] != second.logs[1]).any()
+
+
+def test_a_finalist_is_scored_at_its_optimum():
+    """A linear model at a large C takes far more steps than a swarm's candidates get."""
+    y = np.arange(1000) // 500
+    x = np.random.default_rng(0).normal(size=1000) + y
+    model = quick().fit(x[:, None], y)
+    assert model.estimated_score_ == pytest.approx(np.mean((x > 0.5) == y), abs=0.02)
 
 
 def test_a_very_rare_class_is_calibrated_on_the_model_that_is_given(monkeypatch):

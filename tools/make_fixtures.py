@@ -93,6 +93,9 @@ def models() -> dict[str, Any]:
             kernel=every_kind + kernels.RBF(scaling="rank") * kernels.RBF(scaling="whitened")
         ),
         "auto-learnt.prices": AutoSVMLearner(),
+        "trees.classes": SVMLearner(
+            kernel=kernels.Trees(columns=[1, 0], trees=[([0, 1], [0.2, -0.3], [0, 1, 3, 2])])
+        ),
         "nu.classes": SVMLearner(nu=0.3),
         "nu.numbers": SVMLearner(nu=0.3),
         "squared.classes": SVMLearner(loss="squared"),

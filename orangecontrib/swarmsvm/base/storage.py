@@ -9,7 +9,7 @@ import importlib
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 SETTINGS_VERSION = 1  # of the widgets' settings in a workflow
 
 Fields = dict[str, Any]

@@ -22,9 +22,9 @@ Refit = Callable[[TrainingSet], Outputs]
 REFIT_ROWS = 1500
 FOLDS = 5
 # Shuffled rows that are predicted: in all, and the fewest and most for one column.
-SHUFFLED_ROWS, FEWEST_ROWS, MOST_ROWS = 8000, 80, 500
+SHUFFLED_ROWS, FEWEST_ROWS, MOST_ROWS = 6000, 80, 320
 MOST_COLUMNS = 100  # of a wider table, only those that go most with the target are shuffled
-EFFECT_ROWS, EFFECT_POINTS = 40, 12
+EFFECT_ROWS, EFFECT_POINTS = 30, 12
 
 
 @stored("card/effect")

@@ -17,6 +17,7 @@ from . import giveaways, references
 from .card import Card, quoted
 from .importance import Outputs, Refit, effect_of, permutation_importances
 from .intervals import Intervals
+from .learning_curve import error_ratio
 from .results import Results
 
 EFFECTS = 8  # of the most important columns
@@ -32,6 +33,7 @@ class Study:
     encoding: Encoding
     findings: Findings
     held_rows: Array  # of `data`, for each row of `results`
+    fold_share: float  # of the final model's training rows, that the folds had
     results: Results
     outputs: Outputs  # of the final model
     refit: Refit  # the same settings, on other rows
@@ -98,7 +100,13 @@ class Study:
         columns = np.concatenate([np.zeros(0, int), *by_name])[:SPREAD_COLUMNS]
         results, rows = self.results, self.held_rows
         evidence = results.weights * self.data.evidence[rows].sum() / results.weights.sum()
-        return Intervals.fit(self.data.X[rows], columns, results.outputs, results.actual, evidence)
+        held = self.data.part(rows)
+        intervals = Intervals.fit(held.X, columns, results.outputs, results.actual, evidence)
+        if self.findings.is_cautious:  # a random sample would know the groups, or the future
+            return intervals
+        errors, usable = np.abs(results.outputs - results.actual), self.data.part(self.usable_rows)
+        ratio = error_ratio(usable, held, errors, self.fold_share, self.refit)
+        return replace(intervals, ratios=ratio * intervals.ratios)
 
 
 def _giveaway_note(names: list[str]) -> str:

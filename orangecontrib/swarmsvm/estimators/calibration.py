@@ -28,7 +28,6 @@ SIGMOID_PRECISION = np.array([1 / 9, 1 / 2])  # of the slope and the intercept
 SHARPNESS_PRECISION, OFFSET_PRECISION = 1.0, 4.0
 DENSE_CLASSES = 50  # past this, sums over the pairs of each class go through a sparse matrix
 SIGMOID_WORK = 1000  # to fit one, in multiply-adds for each row
-CERTAIN = 0.999  # a belief that leaves no doubt worth the extra step
 TINY = 1e-12  # in place of a probability of 0, under a logarithm
 
 
@@ -73,7 +72,7 @@ class Calibration:
 
     def doubted(self, belief: float, class_sizes: Array) -> Self:
         """With only the share `belief` of its log-odds' distance from the classes' own."""
-        if belief > CERTAIN:
+        if belief == 1:
             return self
         offsets = (1 - belief) * np.log(class_sizes / class_sizes.sum() + TINY)
         if self.offsets is not None:

@@ -55,7 +55,7 @@ class TreeValues(FeatureMap):
             leaves = np.zeros(len(line), np.intp)
             for column, threshold in zip(columns, thresholds, strict=True):
                 leaves += leaves + (by_column[column] > threshold)
-            np.take(values, leaves, out=line)
+            line[:] = np.take(values, leaves)
         return found.T.copy()
 
 

@@ -35,10 +35,10 @@ BATCH = 256  # points that stay in cache while the panel streams past
 
 
 def _emit_kernel(
-    builder: Any, points: Any, columns: Any, stride: Any, width: Any, rows: list[Any], panel: Any,
-    strips: list[Any],
-) -> list[Any]:  # fmt: skip
+    builder: Any, layout: list[Any], rows: list[Any], panel: Any, strips: list[Any]
+) -> list[Any]:
     """For each r, the kernel between the point rows[r] and the panel's strip from strips[r]."""
+    points, columns, stride, width = layout
     last, last_line = (builder.sub(count, constant(count.type, 1)) for count in (stride, width))
     starts = [builder.mul(row, stride) for row in rows]
     offsets = [builder.mul(first, width) for first in strips]
@@ -72,7 +72,7 @@ def _store_strips(
         *layout, row, panel, out, at, last = unpacked(context, builder, signature, args)
         strips = [builder.add(at, constant(at.type, s * LANES)) for s in range(SPAN)]
         strips = [builder.select(builder.icmp_signed("<", j, last), j, last) for j in strips]
-        values = _emit_kernel(builder, *layout, [row] * SPAN, panel, strips)
+        values = _emit_kernel(builder, layout, [row] * SPAN, panel, strips)
         for j, value in zip(strips, values, strict=True):
             builder.store(value, strip(builder, out, LANES, j), align=4)
         return context.get_dummy_value()
@@ -91,7 +91,7 @@ def _add_strip(
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         *layout, rows, weights, first, panel, out, at = unpacked(context, builder, signature, args)
         group = [entry(builder, rows, first, r) for r in range(GROUP)]
-        values = _emit_kernel(builder, *layout, group, panel, [at] * GROUP)
+        values = _emit_kernel(builder, layout, group, panel, [at] * GROUP)
         total = constant(values[0].type, 0.0)
         for r, value in enumerate(values):
             weight = spread(builder, entry(builder, weights, first, r), LANES)

@@ -225,6 +225,7 @@ class CheckedTuner(Tuner):
             encoding=facts.encoding,
             findings=self._findings,
             held_rows=result.held_out.rows,
+            fold_share=1.0 if self.cv is not None else result.fold_share,
             results=results,
             outputs=_outputs(self.predictor_),
             refit=lambda part: _outputs(result.refit(part)),

@@ -15,6 +15,7 @@ class Effort(NamedTuple):
     held_rows: int  # folds are used until they hold out about this many
     sample: int  # training rows that the swarms work on
     finalists: int  # that are then trained on all of each fold's rows
+    polished: int  # the best of those, whose neighbours are then tried too
     members: int  # the most in the committee
     learnt: int  # kinds of learnt kernel
     steps: int  # of learning, shared among the folds
@@ -23,10 +24,10 @@ class Effort(NamedTuple):
 
 
 EFFORTS = {
-    "quick": Effort(20, 3, 5, 700, 400, 1, 4, 1, 80, 256, 0),
-    "standard": Effort(150, 6, 5, 1500, 400, 4, 6, 2, 160, 448, 1),
-    "thorough": Effort(400, 8, 5, 4000, 500, 8, 8, 4, 360, 576, 2),
-    "published": Effort(21_020, 20, 20, 10**9, 2000, 1, 1, 0, 0, 0, 0),
+    "quick": Effort(20, 3, 5, 700, 400, 1, 0, 4, 1, 80, 256, 0),
+    "standard": Effort(150, 6, 5, 1500, 400, 4, 0, 6, 2, 160, 448, 1),
+    "thorough": Effort(400, 8, 5, 4000, 500, 8, 3, 8, 4, 560, 704, 2),
+    "published": Effort(21_020, 20, 20, 10**9, 2000, 1, 0, 1, 0, 0, 0, 0),
 }
 
 EVOLVED_TIMES = 12  # the effort's candidates, since a structure takes far more to find than a width

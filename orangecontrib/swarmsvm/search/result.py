@@ -91,6 +91,11 @@ class SearchResult:
         """Those left out of training and of the score, since their targets look like errors."""
         return np.setdiff1d(np.arange(len(self.problem.given)), self.problem.kept)
 
+    @property
+    def fold_share(self) -> float:
+        """Of the model's training rows, the most that a fold had."""
+        return min(self.rung, self.problem.fold_rows) / self.trained_rows
+
     def refit(self, part: TrainingSet) -> Predictor:
         """The same committee and calibration, trained on a `part` or `share` of the given rows."""
         members = self.committee.members

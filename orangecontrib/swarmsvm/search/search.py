@@ -117,6 +117,18 @@ def _nearby(candidate: Candidate) -> Candidate:
     return replace(candidate, kernel=kernel, C=1.5 * candidate.C)
 
 
+def _neighbours(candidate: Candidate) -> list[Candidate]:
+    """With another C, or another width if it was learnt."""
+    found = [replace(candidate, C=factor * candidate.C) for factor in (3, 1 / 3)]
+    if candidate.learnt is not None and not candidate.features:
+        for factor in (2, 1 / 2):
+            tuning = candidate.tuning._replace(gamma=factor * candidate.tuning.gamma)
+            found.append(
+                replace(candidate, tuning=tuning, kernel=tuning.of(candidate.learnt.final))
+            )
+    return found
+
+
 class Search:
     """Holds all that is needed to carry on.
 
@@ -255,6 +267,11 @@ class Search:
                 count = (count + 1) // 2
             self._rung(self.problem.validation(size), self._entrants(count), deadline)
             monitor.current().on_progress(size / sizes[-1])
+        if polished := self.problem.plan.effort.polished:
+            # What suits a sample may not suit all the rows.
+            chosen = committee.choose(self.finalists, self.validation, polished)
+            nearby = [own for trial, _ in chosen.members for own in _neighbours(trial.candidate)]
+            self._rung(self.validation, nearby, deadline)
 
     def _rung(self, validation: Validation, entrants: list[Candidate], deadline: float) -> None:
         """Its trials become the finalists, as soon as there is one."""

@@ -16,6 +16,7 @@ from ..estimators.scores import Predictions
 LUCK = 1.275
 # A real skill is spread over about this many standard errors, or √observations if that is fewer.
 SKILL_RANGE = 6.0
+CERTAIN = 0.99  # past this, a score stays the one that a reader can count in the held-out rows
 
 
 def _residuals(found: Predictions, weights: Array) -> tuple[Array, Array]:
@@ -57,4 +58,5 @@ def belief_in(found: Predictions, weights: Array, units: Array, draws: Array) ->
     observations = weights.sum() ** 2 / (weights**2 / draws).sum()
     observations /= _design_effect(found, weights, units)
     log_ratio = observations * _mean_log_ratio(found, weights) / LUCK**2
-    return float(expit(log_ratio - np.log(min(SKILL_RANGE, observations**0.5))))
+    belief = float(expit(log_ratio - np.log(min(SKILL_RANGE, observations**0.5))))
+    return 1.0 if belief > CERTAIN else belief
