@@ -84,7 +84,13 @@ def classification(folder: Path, folds: int) -> None:
     }
     heading(
         "Held-out error % and seconds",
-        ["Set", "Grid", "s", *(t for m in models for t in (m, "s")), "Estimate − accuracy"],
+        [
+            "Set",
+            "Grid",
+            "s",
+            *(t for m in models for t in (m, "s")),
+            *(f"{m}: estimate − accuracy" for m in models),
+        ],
     )
     ratios, misses = {}, []
     for name in TUNED_ON + KEPT_OUT:
@@ -98,16 +104,20 @@ def classification(folder: Path, folds: int) -> None:
             0,
         )  # one more error on each side, so that none at all isn't a ratio of 0
         ratios[name] = [(own[k] + extra[k]) / (base[k] + extra[k]) for own in found for k in (0, 1)]
-        misses.append(100 * (found[1][2] - 1 + found[1][0]))
+        misses.append([100 * (estimate - 1 + error) for error, _, estimate in found])
         row(
             name,
             *(x for error, seconds, _ in (base, *found) for x in (100 * error, seconds)),
-            misses[-1],
+            *misses[-1],
         )
     for title, names in (("all", list(ratios)), ("kept out of tuning", KEPT_OUT)):
         means = [geometric_mean(column) for column in zip(*map(ratios.get, names), strict=True)]
         row(
-            f"**Ratio to the grid, {title}**", "", "", *means, float(np.mean(misses[-len(names) :]))
+            f"**Ratio to the grid, {title}**",
+            "",
+            "",
+            *means,
+            *np.mean(misses[-len(names) :], axis=0),
         )
 
 
@@ -172,15 +182,20 @@ def selection(_: Path, folds: int) -> None:
         )
 
 
-def awkward(_: Path, __: int) -> None:
-    heading("Text, and a time limit", ["Work", "Peer's s", "Peer's %", "s", "%"])
-    rng = np.random.default_rng(0)
+def text(rows: int, seed: int = 0) -> tuple[Any, np.ndarray]:
+    """tf-idf of 120 words from 30,000, on one of four topics."""
+    rng = np.random.default_rng(seed)
     topics = np.exp(0.8 * rng.normal(size=(4, 30_000)) * (rng.random((4, 30_000)) < 0.15))
     shares = normalize(topics / np.arange(5, 30_005), "l1").cumsum(axis=1)
-    y = rng.integers(4, size=8000)
+    y = rng.integers(4, size=rows)
     words = np.ravel([np.searchsorted(shares[topic, :-1], rng.random(120)) for topic in y])
-    counts = sp.csr_matrix((np.ones(len(words)), (np.arange(8000).repeat(120), words)))
-    X = TfidfTransformer().fit_transform(counts)
+    counts = sp.csr_matrix((np.ones(len(words)), (np.arange(rows).repeat(120), words)))
+    return TfidfTransformer().fit_transform(counts), y
+
+
+def awkward(_: Path, __: int) -> None:
+    heading("Text, and a time limit", ["Work", "Peer's s", "Peer's %", "s", "%"])
+    (X, y), rng = text(8000), np.random.default_rng(0)
 
     def timed(model: Any, X: Any, y: np.ndarray, rows: int) -> tuple[float, float]:
         began = time.perf_counter()

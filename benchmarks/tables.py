@@ -28,7 +28,6 @@ SETS = [
     "credit_data", "deliveries", "diamonds", "email", "hpc_jobs", "insurance", "lending_club",
     "mlc_churn", "sacramento",
 ]  # fmt: skip
-DESIGNED_ON, KEPT_OUT = SETS[::2], SETS[1::2]
 FRESH = [
     "arrests", "car_prices", "check_times", "computers", "cps1988", "hmda", "hotel_rates", "oj",
     "stackoverflow", "taxi", "wa_churn", "wage",
@@ -107,29 +106,39 @@ def held_out(contender: Contender, folder: Path, name: str) -> Result:
     return Result(*np.mean([judged(contender, data[a], data[b]) for a, b in used], axis=0))
 
 
-def comparison(folder: Path, given: Any) -> None:
-    contenders = {effort: orange(AutoSVMLearner(effort=effort)) for effort in given.efforts.split()}
+def _compared(folder: Path, names: list[str], efforts: str, halves: dict[str, list[str]]) -> None:
+    contenders = {effort: orange(AutoSVMLearner(effort=effort)) for effort in efforts.split()}
     contenders["Random Forest"] = orange(RandomForestLearner(n_estimators=200, random_state=0))
     contenders["Gradient Boosting"] = orange(GBLearner(random_state=0))
     titles = [title for name in contenders for title in (name, "s")]
     heading("Loss ÷ CatBoost's, and seconds", ["Set", "CatBoost's loss", "s", *titles])
     ratios: dict[str, dict[str, Result]] = {title: {} for title in contenders}
-    for name in SETS:
+    for name in names:
         base = held_out(catboost, folder, name)
         cells = [name, base.loss, base.seconds]
         for title, contender in contenders.items():
             own = held_out(contender, folder, name)
             ratios[title][name] = Result(*np.divide(own, base))
-            cells += [own.loss / base.loss, own.seconds]
+            cells += [f"{own.loss / base.loss:.3f}", own.seconds]
         row(*cells)
-    columns = ["Loss", "Designed on", "Kept out", "Worst set", "Log loss", "Speed", "Slowest set"]
+    columns = ["Loss", *halves, "Worst set", "Log loss", "Speed", "Slowest set"]
     heading("Geometric means, relative to CatBoost", ["", *columns])
     for title, found in ratios.items():
         losses, log_losses, seconds = np.transpose(list(found.values()))
-        halves = (geometric_mean(found[n].loss for n in half) for half in (DESIGNED_ON, KEPT_OUT))
-        means = geometric_mean(losses), *halves, losses.max()
+        parts = (geometric_mean(found[name].loss for name in half) for half in halves.values())
         on_classes = geometric_mean(log_losses[np.isfinite(log_losses)])
-        row(title, *means, on_classes, 1 / geometric_mean(seconds), 1 / seconds.max())
+        means = geometric_mean(losses), *parts, losses.max(), on_classes
+        speeds = 1 / geometric_mean(seconds), 1 / seconds.max()
+        row(title, *(f"{mean:.4f}" for mean in means), *speeds)
+
+
+def comparison(folder: Path, given: Any) -> None:
+    _compared(folder, SETS, given.efforts, {"First half": SETS[::2], "Second half": SETS[1::2]})
+
+
+def fresh(folder: Path, given: Any) -> None:
+    """Tables that played no part in any design."""
+    _compared(folder, FRESH, given.efforts, {})
 
 
 def generated(rows: int, has_classes: bool, seed: int = 0) -> Table:
@@ -192,7 +201,9 @@ def variants() -> Iterator[tuple[str, AbstractContextManager[Any]]]:
     standard = EFFORTS["standard"]
     yield "Standard", nullcontext()
     yield "Random search for the swarms", mock.patch.object(Swarm, "_move", _at_random)
-    yield "No learnt kernels", mock.patch.dict(EFFORTS, standard=standard._replace(learnt=0))
+    plain = standard._replace(learnt=0, trees=0)
+    yield "No learnt kernels", mock.patch.dict(EFFORTS, standard=plain)
+    yield "No Learnt trees", mock.patch.dict(EFFORTS, standard=standard._replace(trees=0))
     for kind in learning.KINDS[: standard.learnt]:
         yield f"No {kind.name}", _without(lambda c, name=kind.name: c.family.startswith(name))
     yield "No hinge or ε on learnt kernels", _without(lambda c: c.learnt and c.loss == "margin")
@@ -206,30 +217,52 @@ def variants() -> Iterator[tuple[str, AbstractContextManager[Any]]]:
     yield "One member", mock.patch.dict(EFFORTS, standard=standard._replace(members=1))
 
 
+def special_tables() -> dict[str, list[Table]]:
+    """Generated tables, each kind for a part that everyday tables may not need."""
+    found: dict[str, list[Table]] = {"Sharp rules": [], "A product": [], "Text": []}
+    for seed in range(2):
+        rng = np.random.default_rng(seed)
+        x, noise = rng.normal(size=(4000, 12)), 0.3 * rng.normal(size=4000)
+        rules = sum(
+            rng.choice([-1, 1]) * (x[:, rng.choice(12, 3, False)] > rng.uniform(-0.8, 0.4)).all(1)
+            for _ in range(6)
+        )
+        found["Sharp rules"].append(Table.from_numpy(None, x, rules + noise))
+        found["A product"].append(Table.from_numpy(None, x, np.exp(x.sum(axis=1) / 4 + noise / 2)))
+        X, y = auto.text(4000, seed)
+        features = [ContinuousVariable(f"word {column}") for column in range(X.shape[1])]
+        found["Text"].append(
+            Table.from_numpy(Domain(features, DiscreteVariable("y", list("abcd"))), X, y)
+        )
+    return found
+
+
 def ablation(folder: Path, _: Any) -> None:
     """On two thirds of at most 1,500 rows of each set, so that it takes minutes."""
-    tables = [table_of(pd.read_csv(find(folder, name))) for name in SETS]
+    numeric = []
     for name in auto.TUNED_ON + auto.KEPT_OUT:
         X, y = auto.rows_of(folder, name)
-        tables.append(table_of(pd.DataFrame(X).rename(columns=str).assign(y=y.astype(str))))
-    splits = []
-    for data in tables:
+        numeric.append(table_of(pd.DataFrame(X).rename(columns=str).assign(y=y.astype(str))))
+    everyday = [table_of(pd.read_csv(find(folder, name))) for name in SETS]
+    kinds = {"Everyday tables": everyday, "The grid's sets": numeric, **special_tables()}
+
+    def loss(data: Table) -> float:
         rows = np.random.default_rng(0).permutation(len(data))
         cut = 2 * min(len(data), 1500) // 3
-        splits.append((data[rows[:cut]], data[rows[cut : cut + 3000]]))
-    heading("Loss ÷ standard's", ["Variant", "Everyday tables", "The grid's sets (log loss)"])
+        found = judged(orange(AutoSVMLearner()), data[rows[:cut]], data[rows[cut : cut + 3000]])
+        return found.log_loss if any(data is own for own in numeric) else found.loss
+
+    heading("Loss ÷ standard's; on the grid's sets, log loss", ["Variant", *kinds])
     first = None
     for title, change in variants():
         with change:
-            found = [judged(orange(AutoSVMLearner()), *split) for split in splits]
-        everyday = geometric_mean(result.loss for result in found[: len(SETS)])
-        numeric = geometric_mean(result.log_loss for result in found[len(SETS) :])
-        first = first or (everyday, numeric)
-        row(title, f"{everyday / first[0]:.3f}", f"{numeric / first[1]:.3f}")
+            means = [geometric_mean(map(loss, tables)) for tables in kinds.values()]
+        first = first or means
+        row(title, *(f"{ratio:.3f}" for ratio in np.divide(means, first)))
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (comparison, large, ablation)}
+    parts = {part.__name__: part for part in (comparison, fresh, large, ablation)}
     given = arguments(__doc__, parts, efforts="quick standard thorough")
     warnings.simplefilter("ignore")
     for has_classes in (True, False):  # loads the compiled loops

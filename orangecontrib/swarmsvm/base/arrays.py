@@ -5,13 +5,15 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from .tails import quantiles, wild_targets
 from .threads import each
 
 Array: TypeAlias = NDArray[Any]
 Matrix: TypeAlias = Any  # a 2-D array or a CSR matrix
+MatrixLike: TypeAlias = ArrayLike | sp.spmatrix | sp.sparray  # rows as a user gives them
+Seed: TypeAlias = int | np.random.RandomState | None
 LARGE = 2**20  # numbers, from which a pass over them is shared among the threads
 # A target's spread is at most this times the distance from the median that holds 90% of the rows.
 # The standard deviation is 0.6 times that for a normal target, and 0.8 for typical prices.

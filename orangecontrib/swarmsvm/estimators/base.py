@@ -13,7 +13,7 @@ from sklearn.utils import validation as sklearn_validation
 from sklearn.utils.multiclass import check_classification_targets
 
 from ..base import limits
-from ..base.arrays import Array, Matrix
+from ..base.arrays import Array, Matrix, Seed
 from ..base.settings import Settings
 from ..kernels import BaseKernel, Kernel
 from ..kernels.fitted import canonical
@@ -77,7 +77,7 @@ class Estimator(BaseEstimator):
     """The base of every estimator. A fitted one has a `predictor_`."""
 
     predictor_: Predictor
-    random_state: Any
+    random_state: Seed
     time_limit: float | None
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -8,7 +8,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.metaestimators import available_if
 
-from ..base.arrays import Array
+from ..base.arrays import Array, MatrixLike
 from ..base.settings import Spec
 from .classes import class_scores
 from .recipe import Recipe
@@ -37,11 +37,11 @@ class SingleClassifier(ClassifierMixin, SingleSVM):
             **more,
         )
 
-    def _class_scores(self, X: Any) -> Array:
+    def _class_scores(self, X: MatrixLike) -> Array:
         votes = partial(class_scores, classes=len(self.trained_classes_))
         return self._all_classes(self.predictor_.decisions(X, votes), -1.0)
 
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: MatrixLike) -> Array:
         """How firmly each row of X is on each side.
 
         Returns
@@ -57,7 +57,7 @@ class SingleClassifier(ClassifierMixin, SingleSVM):
             return self.predictor_.decisions(X)
         return self._class_scores(X)
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: MatrixLike) -> Array:
         """The class of each row of X."""
         self._require_fitted()
         counts_votes_only = self.break_ties is not None and not self.break_ties
@@ -71,7 +71,7 @@ class SingleClassifier(ClassifierMixin, SingleSVM):
         return True
 
     @available_if(_has_probabilities)
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: MatrixLike) -> Array:
         """For each row of X, the probability of each of `classes_`."""
         self._require_fitted()
         if self.predictor_.calibration is None:
@@ -81,7 +81,7 @@ class SingleClassifier(ClassifierMixin, SingleSVM):
         return self._probabilities(X)
 
     @available_if(_has_probabilities)
-    def predict_log_proba(self, X: Any) -> Array:
+    def predict_log_proba(self, X: MatrixLike) -> Array:
         """The logarithm of `predict_proba`."""
         with np.errstate(divide="ignore"):
             return np.log(self.predict_proba(X))

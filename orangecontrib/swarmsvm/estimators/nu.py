@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.base import OutlierMixin, RegressorMixin
 
-from ..base.arrays import Array
+from ..base.arrays import Array, MatrixLike, Seed
 from ..solvers import Solver
 from .classifier import SingleClassifier
 from .docstrings import with_shared_docs
@@ -51,7 +51,7 @@ class NuSVC(SingleClassifier):
         class_weight: dict[Any, float] | str | None = None, decision_function_shape: str = "ovr",
         break_ties: bool | None = None, tol: float = 1e-3, max_iter: int = -1,
         time_limit: float | None = None, solver: str | Solver = "decomposition",
-        indefinite: str = "auto", rank: int | None = None, random_state: Any = 0,
+        indefinite: str = "auto", rank: int | None = None, random_state: Seed = 0,
         shrinking: bool = True, cache_size: float = 200, verbose: bool = False,
     ) -> None:  # fmt: skip
         self.nu = nu
@@ -99,7 +99,7 @@ class NuSVR(RegressorMixin, SingleSVM):
         self, *, nu: float = 0.5, C: float = 1.0, kernel: Any = "rbf", degree: int = 3,
         gamma: float | str = "scale", coef0: float = 0.0, tol: float = 1e-3, max_iter: int = -1,
         time_limit: float | None = None, solver: str | Solver = "decomposition",
-        indefinite: str = "auto", rank: int | None = None, random_state: Any = 0,
+        indefinite: str = "auto", rank: int | None = None, random_state: Seed = 0,
         shrinking: bool = True, cache_size: float = 200, verbose: bool = False,
     ) -> None:  # fmt: skip
         self.nu = nu
@@ -148,7 +148,7 @@ class OneClassSVM(OutlierMixin, SingleSVM):
         self, *, nu: float = 0.5, kernel: Any = "rbf", degree: int = 3,
         gamma: float | str = "scale", coef0: float = 0.0, tol: float = 1e-3, max_iter: int = -1,
         time_limit: float | None = None, solver: str | Solver = "decomposition",
-        indefinite: str = "auto", rank: int | None = None, random_state: Any = 0,
+        indefinite: str = "auto", rank: int | None = None, random_state: Seed = 0,
         shrinking: bool = True, cache_size: float = 200, verbose: bool = False,
     ) -> None:  # fmt: skip
         self.nu = nu
@@ -161,7 +161,7 @@ class OneClassSVM(OutlierMixin, SingleSVM):
     def _task(self) -> Task:
         return OneClass(NU.check("nu", self.nu))
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+    def fit(self, X: MatrixLike, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn the region of the rows X; `y` is ignored. A weight of 3 equals three copies."""
         return super().fit(X, y, sample_weight)
 
@@ -177,15 +177,15 @@ class OneClassSVM(OutlierMixin, SingleSVM):
         """`score_samples` minus `decision_function`."""
         return -self.intercept_
 
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: MatrixLike) -> Array:
         """For each row of X, a value that is positive inside the region and negative outside."""
         X = self._new_rows(X)
         return self.predictor_.decisions(X)[:, 0]
 
-    def score_samples(self, X: Any) -> Array:
+    def score_samples(self, X: MatrixLike) -> Array:
         """For each row of X, how usual it is: the decision without its offset."""
         return self.decision_function(X) + self.offset_
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: MatrixLike) -> Array:
         """For each row of X, 1 for an inlier and −1 for an outlier."""
         return 1 - 2 * super().predict(X)

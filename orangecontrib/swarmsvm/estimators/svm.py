@@ -4,6 +4,7 @@ from typing import Any
 
 from sklearn.base import RegressorMixin
 
+from ..base.arrays import Seed
 from ..solvers import Solver
 from .classifier import SingleClassifier
 from .docstrings import with_shared_docs
@@ -51,7 +52,7 @@ class SVC(SingleClassifier):
         class_weight: dict[Any, float] | str | None = None, decision_function_shape: str = "ovr",
         break_ties: bool | None = None, tol: float = 1e-3, max_iter: int = -1,
         time_limit: float | None = None, solver: str | Solver = "decomposition",
-        indefinite: str = "auto", rank: int | None = None, random_state: Any = 0,
+        indefinite: str = "auto", rank: int | None = None, random_state: Seed = 0,
         shrinking: bool = True, cache_size: float = 200, verbose: bool = False,
     ) -> None:  # fmt: skip
         self.C = C
@@ -104,7 +105,7 @@ class SVR(RegressorMixin, SingleSVM):
         self, *, C: float = 1.0, epsilon: float = 0.1, loss: str = "epsilon", kernel: Any = "rbf",
         degree: int = 3, gamma: float | str = "scale", coef0: float = 0.0, tol: float = 1e-3,
         max_iter: int = -1, time_limit: float | None = None, solver: str | Solver = "decomposition",
-        indefinite: str = "auto", rank: int | None = None, random_state: Any = 0,
+        indefinite: str = "auto", rank: int | None = None, random_state: Seed = 0,
         shrinking: bool = True, cache_size: float = 200, verbose: bool = False,
     ) -> None:  # fmt: skip
         self.C = C

@@ -4,6 +4,7 @@ from typing import Any
 
 from Orange.data import Domain, Table
 
+from ..base.arrays import Seed
 from ..card.decisions import Costs
 from ..checks import AUTO
 from ..kernels import Kernel
@@ -40,7 +41,7 @@ class AutoSVMLearner(BaseLearner):
     name = "auto-svm"
 
     def __init__(
-        self, *, effort: str = "standard", time_limit: float | None = None, random_state: Any = 0,
+        self, *, effort: str = "standard", time_limit: float | None = None, random_state: Seed = 0,
         scoring: str | None = None, select_features: bool = False, kernel: Kernel | None = None,
         inner: Any = "auto", space: str = "families", evaluations: int | None = None,
         folds: int | None = None, scaling: str = "standard", rank: int | None = None,

@@ -7,7 +7,7 @@ import numpy as np
 from Orange.data import DiscreteVariable, Domain, Table
 from Orange.data.util import get_unique_names
 
-from ..base.arrays import Array
+from ..base.arrays import Array, Seed
 from ..base.storage import stored
 from ..estimators import OneClassSVM
 from ..estimators.options import NU, OPTIONS
@@ -76,7 +76,7 @@ class OneClassLearner(KernelLearner):
         self, *, nu: float = 0.05, kernel: Any = "rbf", gamma: Any = "scale", degree: int = 3,
         coef0: float = 0.0, tol: float = 1e-3, solver: Any = "decomposition",
         indefinite: str = "auto", max_iter: int = -1, rank: int | None = None,
-        time_limit: float | None = None, random_state: Any = 0, scaling: str = "standard",
+        time_limit: float | None = None, random_state: Seed = 0, scaling: str = "standard",
         preprocessors: Any = None,
     ) -> None:  # fmt: skip
         super().__init__(

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..base.arrays import target_units
+from ..base.arrays import Seed, target_units
 from ..estimators import SVC, SVR, NuSVC, NuSVR
 from ..estimators.single import named_kernel
 from ..kernels import Kernel
@@ -71,7 +71,7 @@ class SVMLearner(KernelLearner):
         coef0: float = 0.0, epsilon: float = 0.1, tol: float = 1e-3, class_weight: Any = None,
         probability: bool = True, solver: Any = "decomposition", indefinite: str = "auto",
         max_iter: int = -1, rank: int | None = None, time_limit: float | None = None,
-        random_state: Any = 0, scaling: str = "standard", log2_C: int | None = None,
+        random_state: Seed = 0, scaling: str = "standard", log2_C: int | None = None,
         log2_gamma: int | None = None, nu: float | None = None, loss: str | None = None,
         preprocessors: Any = None,
     ) -> None:  # fmt: skip

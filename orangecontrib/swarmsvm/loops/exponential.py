@@ -1,15 +1,28 @@
 """The exponential as a polynomial, since the library's call doesn't vectorise."""
 
 import math
-from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core.typing import Signature
 from numba.extending import intrinsic
 from scipy.special import exprel
 
-from .simd import constant, integers_like, multiply_add, product, spread, strip, unpacked
+from .simd import (
+    Builder,
+    Context,
+    Overload,
+    Type,
+    Value,
+    constant,
+    integers_like,
+    multiply_add,
+    product,
+    spread,
+    strip,
+    unpacked,
+)
 
 EXP_LANES = 32  # several registers at once, so that the series doesn't wait on itself
 _LOG2_E = 1 / math.log(2)
@@ -27,7 +40,7 @@ def _series(degree: int) -> list[float]:
 _DOUBLE, _SINGLE = (52, _series(10), -430.0), (23, _series(5), -60.0)
 
 
-def emit_exp2(builder: Any, x: Any) -> Any:
+def emit_exp2(builder: Builder, x: Value) -> Value:
     """2ˣ of a number or a vector: to 1e-15 in float64 and, for x under 128, to 3e-7 in float32."""
     integer = integers_like(x.type)
     is_single = getattr(x.type, "element", x.type) == ir.FloatType()
@@ -44,25 +57,27 @@ def emit_exp2(builder: Any, x: Any) -> Any:
     return builder.bitcast(builder.add(builder.bitcast(value, integer), exponent), x.type)
 
 
-def _in_bits(builder: Any, x: Any) -> Any:
+def _in_bits(builder: Builder, x: Value) -> Value:
     return product(builder, x, constant(x.type, _LOG2_E))
 
 
 @intrinsic
-def exp(_context: Any, x: Any) -> Any:
+def exp(_context: Context, x: Type) -> Overload:
     """eˣ of one number, by the same polynomial as the vectors'."""
 
-    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+    def emit(
+        _context: Context, builder: Builder, _signature: Signature, args: list[Value]
+    ) -> Value:
         return emit_exp2(builder, _in_bits(builder, args[0]))
 
     return types.float64(types.float64), emit
 
 
 @intrinsic
-def exp_lanes(_context: Any, source: Any, out: Any, at: Any, a: Any, b: Any) -> Any:
+def exp_lanes(_context: Context, source: Type, out: Type, at: Type, a: Type, b: Type) -> Overload:
     """out[at : at + EXP_LANES] = exp(a·source[the same] + b)"""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(context: Context, builder: Builder, signature: Signature, args: list[Value]) -> Value:
         source, out, at, *line = unpacked(context, builder, signature, args)
         a, b = (spread(builder, _in_bits(builder, number), EXP_LANES) for number in line)
         x = multiply_add(

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from numba import types
+from numba.core.typing import Signature
 from numba.extending import intrinsic
 
 from ..base.arrays import Array
@@ -16,6 +17,11 @@ from ..base.codes import STRIP
 from .exponential import emit_exp2
 from .simd import (
     GROUP,
+    Builder,
+    Context,
+    Overload,
+    Type,
+    Value,
     compiled,
     constant,
     emit_sums,
@@ -35,8 +41,8 @@ BATCH = 256  # points that stay in cache while the panel streams past
 
 
 def _emit_kernel(
-    builder: Any, layout: list[Any], rows: list[Any], panel: Any, strips: list[Any]
-) -> list[Any]:
+    builder: Builder, layout: list[Value], rows: list[Value], panel: Value, strips: list[Value]
+) -> list[Value]:
     """For each r, the kernel between the point rows[r] and the panel's strip from strips[r]."""
     points, columns, stride, width = layout
     last, last_line = (builder.sub(count, constant(count.type, 1)) for count in (stride, width))
@@ -63,12 +69,12 @@ def _emit_kernel(
 
 @intrinsic
 def _store_strips(
-    _context: Any, points: Any, columns: Any, stride: Any, width: Any, row: Any, panel: Any,
-    out: Any, at: Any, last: Any,
-) -> Any:  # fmt: skip
+    _context: Context, points: Type, columns: Type, stride: Type, width: Type, row: Type,
+    panel: Type, out: Type, at: Type, last: Type,
+) -> Overload:  # fmt: skip
     """The kernel between one point and SPAN strips from `at`, of which none starts past `last`."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(context: Context, builder: Builder, signature: Signature, args: list[Value]) -> Value:
         *layout, row, panel, out, at, last = unpacked(context, builder, signature, args)
         strips = [builder.add(at, constant(at.type, s * LANES)) for s in range(SPAN)]
         strips = [builder.select(builder.icmp_signed("<", j, last), j, last) for j in strips]
@@ -83,12 +89,12 @@ def _store_strips(
 
 @intrinsic
 def _add_strip(
-    _context: Any, points: Any, columns: Any, stride: Any, width: Any, rows: Any, weights: Any,
-    first: Any, panel: Any, out: Any, at: Any,
-) -> Any:  # fmt: skip
+    _context: Context, points: Type, columns: Type, stride: Type, width: Type, rows: Type,
+    weights: Type, first: Type, panel: Type, out: Type, at: Type,
+) -> Overload:  # fmt: skip
     """out[at:][:LANES] += the kernel's weighted sum over GROUP points from rows[first]"""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(context: Context, builder: Builder, signature: Signature, args: list[Value]) -> Value:
         *layout, rows, weights, first, panel, out, at = unpacked(context, builder, signature, args)
         group = [entry(builder, rows, first, r) for r in range(GROUP)]
         values = _emit_kernel(builder, layout, group, panel, [at] * GROUP)

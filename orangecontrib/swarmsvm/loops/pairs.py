@@ -8,11 +8,26 @@ from typing import Any
 
 import numpy as np
 from numba import types
+from numba.core.typing import Signature
 from numba.extending import intrinsic
 
 from ..base.arrays import Array
 from .float32 import fetch
-from .simd import bits_of, compiled, constant, float_of, helper, integers_like, line_start, summing
+from .simd import (
+    Builder,
+    Context,
+    Overload,
+    Type,
+    Value,
+    bits_of,
+    compiled,
+    constant,
+    float_of,
+    helper,
+    integers_like,
+    line_start,
+    summing,
+)
 
 _MAGNITUDE = (1 << 63) - 1
 
@@ -30,12 +45,14 @@ def _number(ordered: int) -> float:
 
 
 @intrinsic
-def _key(_context: Any, value: Any, index: Any, mask: Any) -> Any:
+def _key(_context: Context, value: Type, index: Type, mask: Type) -> Overload:
     """`_ordered` with `index` in the bits `mask`, so that the maximum is also the arg-max. It is as
     wide as `value`; numba's own arithmetic would widen it, and halve the lanes.
     """
 
-    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+    def emit(
+        _context: Context, builder: Builder, _signature: Signature, args: list[Value]
+    ) -> Value:
         kind = integers_like(args[0].type)
         bits, (index, mask) = (
             builder.bitcast(args[0], kind),

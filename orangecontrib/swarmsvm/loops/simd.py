@@ -1,18 +1,27 @@
 """How loops are compiled, and the vector operations that numba doesn't find by itself."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
+from numba.core.base import BaseContext
 from numba.core.registry import cpu_target
+from numba.core.typing import Signature
 from numba.extending import intrinsic
 
 from ..base.arrays import Array
 from ..base.codes import STRIP
 from .cache import cached_jit
+
+# An intrinsic takes its arguments' types, and returns its signature and a function that emits it.
+Builder: TypeAlias = ir.IRBuilder
+Value: TypeAlias = ir.Value
+Type: TypeAlias = types.Type
+Context: TypeAlias = BaseContext
+Overload: TypeAlias = tuple[Signature, Callable[..., Value]]
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 compiled: Any = cached_jit(fastmath={"contract", "nsz"}, **_OPTIONS)
@@ -29,14 +38,16 @@ helper: Any = njit(
 GROUP = 8 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 2
 PARTICLE_GROUP = min(GROUP, 6)  # a wave of the published swarm
 
-Term = Callable[[Any, Any, Any], Any]  # emits one addend of a sum, from the builder, x and z
+Term = Callable[[Builder, Value, Value], Value]  # emits one addend of a sum, from x and z
 _FUSED = ("contract",)
 _BITS = {types.float32: types.int32, types.float64: types.int64}
 
 
 def _bitcast(targets: dict[Any, Any]) -> Any:
-    def typer(_context: Any, value: Any) -> Any:
-        def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+    def typer(_context: Context, value: Type) -> Overload:
+        def emit(
+            context: Context, builder: Builder, _signature: Signature, args: list[Value]
+        ) -> Value:
             return builder.bitcast(args[0], context.get_value_type(targets[value]))
 
         return targets[value](value), emit
@@ -48,10 +59,12 @@ bits_of = _bitcast(_BITS)
 float_of = _bitcast({bits: number for number, bits in _BITS.items()})
 
 
-def unpacked(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
+def unpacked(
+    context: Context, builder: Builder, signature: Signature, args: list[Value]
+) -> list[Value]:
     """The arguments, with each array as a pointer to its data, and None as itself."""
 
-    def unpack(kind: Any, value: Any) -> Any:
+    def unpack(kind: Type, value: Value) -> Value:
         if isinstance(kind, types.Array):
             return context.make_array(kind)(context, builder, value).data
         return None if kind == types.none else value
@@ -59,19 +72,19 @@ def unpacked(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]
     return list(map(unpack, signature.args, args))
 
 
-def constant(kind: Any, value: float) -> Any:
+def constant(kind: ir.Type, value: float) -> Value:
     """A number of this type, in every lane if it is a vector's."""
     return ir.Constant(kind, [value] * kind.count if isinstance(kind, ir.VectorType) else value)
 
 
-def integers_like(kind: Any) -> Any:
+def integers_like(kind: ir.Type) -> ir.Type:
     """The integer type with the same bits and lanes."""
     if isinstance(kind, ir.VectorType):
         return ir.VectorType(integers_like(kind.element), kind.count)
     return ir.IntType(32 if isinstance(kind, ir.FloatType) else 64)
 
 
-def spread(builder: Any, number: Any, lanes: int) -> Any:
+def spread(builder: Builder, number: Value, lanes: int) -> Value:
     """A vector with `number` in every lane."""
     empty = ir.Constant(ir.VectorType(number.type, lanes), None)
     first = builder.insert_element(empty, number, ir.Constant(ir.IntType(32), 0))
@@ -80,23 +93,26 @@ def spread(builder: Any, number: Any, lanes: int) -> Any:
     )
 
 
-def strip(builder: Any, memory: Any, lanes: int, start: Any, count: Any = 0, step: Any = 0) -> Any:
+def strip(
+    builder: Builder, memory: Value, lanes: int, start: Value, count: Value = 0, step: Value = 0
+) -> Value:
     """The address of the vector memory[start + count·step :][:lanes]."""
     count, step = (ir.Constant(start.type, x) if isinstance(x, int) else x for x in (count, step))
     address = builder.gep(memory, [builder.add(start, builder.mul(count, step))])
     return builder.bitcast(address, ir.VectorType(memory.type.pointee, lanes).as_pointer())
 
 
-def entry(builder: Any, memory: Any, start: Any, more: Any) -> Any:
+def entry(builder: Builder, memory: Value, start: Value, more: Value) -> Value:
     """Loads memory[start + more]."""
     more = ir.Constant(start.type, more) if isinstance(more, int) else more
     return builder.load(builder.gep(memory, [builder.add(start, more)]))
 
 
 def emit_sums(
-    builder: Any, term: Term, initial: list[Any], rows: Any, starts: list[Any], panel: Any,
-    offsets: list[Any], step: Any, depth: Any, chosen: Any = None, columns: Any = None,
-) -> list[Any]:  # fmt: skip
+    builder: Builder, term: Term, initial: list[Value], rows: Value, starts: list[Value],
+    panel: Value, offsets: list[Value], step: Value, depth: Value, chosen: Value = None,
+    columns: Value = None,
+) -> list[Value]:  # fmt: skip
     """For each r, in registers, with c across the vector, and k below `depth` or the first `depth`
     of `chosen`:
 
@@ -126,14 +142,14 @@ def _accumulator(term: Term, height: int = GROUP) -> Any:
     """
 
     def typer(
-        _context: Any, out: Any, at: Any, out_step: Any, rows: Any, starts: Any, first: Any,
-        panel: Any, offset: Any, step: Any, depth: Any,
-    ) -> Any:  # fmt: skip
+        _context: Context, out: Type, at: Type, out_step: Type, rows: Type, starts: Type,
+        first: Type, panel: Type, offset: Type, step: Type, depth: Type,
+    ) -> Overload:  # fmt: skip
         i = types.int64
         span = depth if isinstance(depth, types.Array) else i
         return types.void(out, i, i, rows, starts, i, panel, i, i, span), emit
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(context: Context, builder: Builder, signature: Signature, args: list[Value]) -> Value:
         out, at, out_step, rows, starts, first, panel, offset, *loop = unpacked(
             context, builder, signature, args
         )
@@ -150,28 +166,28 @@ def _accumulator(term: Term, height: int = GROUP) -> Any:
     return intrinsic(typer)
 
 
-def product(builder: Any, x: Any, z: Any) -> Any:
+def product(builder: Builder, x: Value, z: Value) -> Value:
     """x·z, which may fuse with a later sum."""
     return builder.fmul(x, z, flags=_FUSED)
 
 
-def multiply_add(builder: Any, x: Any, z: Any, addend: Any) -> Any:
+def multiply_add(builder: Builder, x: Value, z: Value, addend: Value) -> Value:
     """x·z + addend, as one instruction where there is one."""
     return builder.fadd(product(builder, x, z), addend, flags=_FUSED)
 
 
-def _square(builder: Any, x: Any, z: Any) -> Any:
+def _square(builder: Builder, x: Value, z: Value) -> Value:
     # The difference comes first, so a large offset or an ID column cancels exactly.
     difference = builder.fsub(x, z)
     return product(builder, difference, difference)
 
 
-def _absolute(builder: Any, x: Any, z: Any) -> Any:
+def _absolute(builder: Builder, x: Value, z: Value) -> Value:
     bits = builder.bitcast(builder.fsub(x, z), integers_like(x.type))
     return builder.bitcast(builder.and_(bits, constant(bits.type, 2**63 - 1)), x.type)
 
 
-def _mismatch(builder: Any, x: Any, z: Any) -> Any:
+def _mismatch(builder: Builder, x: Value, z: Value) -> Value:
     return builder.uitofp(builder.fcmp_ordered("!=", x, z), x.type)
 
 

@@ -15,7 +15,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import check_cv
 
 from .. import solvers
-from ..base.arrays import Array, Matrix, without_columns
+from ..base.arrays import Array, Matrix, Seed, without_columns
 from ..base.wording import counted
 from ..card import Card, Results, Study
 from ..card.decisions import Costs, Wishes
@@ -54,7 +54,7 @@ class CheckedTuner(Tuner):
     """`manual` describes the settings and attributes."""
 
     def __init__(
-        self, *, effort: str = "standard", time_limit: float | None = None, random_state: Any = 0,
+        self, *, effort: str = "standard", time_limit: float | None = None, random_state: Seed = 0,
         scoring: str | None = None, select_features: bool = False, kernel: Kernel | None = None,
         inner: str | solvers.Solver = "auto", space: str = "families",
         evaluations: int | None = None, folds: int | None = None, scaling: str = "standard",

@@ -8,7 +8,7 @@ import pandas as pd
 
 from .. import solvers
 from ..base import limits, monitor
-from ..base.arrays import Array, Matrix
+from ..base.arrays import Array, Matrix, Seed
 from ..base.threads import serial_blas
 from ..encoding import Encoding
 from ..estimators.base import Estimator
@@ -33,7 +33,7 @@ class Tuner(Estimator):
     """An estimator that searches. `manual` describes its settings and attributes."""
 
     def __init__(
-        self, *, effort: str = "standard", time_limit: float | None = None, random_state: Any = 0,
+        self, *, effort: str = "standard", time_limit: float | None = None, random_state: Seed = 0,
         scoring: str | None = None, select_features: bool = False, kernel: Kernel | None = None,
         inner: str | solvers.Solver = "auto", space: str = "families",
         evaluations: int | None = None, folds: int | None = None, scaling: str = "standard",
