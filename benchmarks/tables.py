@@ -18,6 +18,7 @@ from Orange.modelling import GBLearner, RandomForestLearner
 from sklearn import metrics
 from sklearn.model_selection import KFold, StratifiedKFold
 
+from orangecontrib.swarmsvm.estimators.warm_up import warm_up_everything
 from orangecontrib.swarmsvm.learners import AutoSVMLearner
 from orangecontrib.swarmsvm.optimizers.swarm import Swarm
 from orangecontrib.swarmsvm.search import learning, space
@@ -265,7 +266,8 @@ if __name__ == "__main__":
     parts = {part.__name__: part for part in (comparison, fresh, large, ablation)}
     given = arguments(__doc__, parts, efforts="quick standard thorough")
     warnings.simplefilter("ignore")
-    for has_classes in (True, False):  # loads the compiled loops
+    warm_up_everything()
+    for has_classes in (True, False):  # loads the other compiled loops
         AutoSVMLearner()(generated(2000, has_classes))
     for part in given.only:
         parts[part](given.data, given)

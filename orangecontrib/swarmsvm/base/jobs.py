@@ -34,11 +34,11 @@ class Jobs:
     """Every job runs on one thread, wherever it runs, so results don't depend on the place.
 
     joblib takes about 10 ms a batch, more than a whole batch of small fits, so it is used only when
-    a backend was chosen with `joblib.parallel_config`.
+    a backend was chosen with `joblib.parallel_config`. Without `threads`, local jobs take turns.
     """
 
-    def __init__(self, shared: Any) -> None:
-        self._shared, self._stack = shared, ExitStack()
+    def __init__(self, shared: Any, threads: bool = True) -> None:
+        self._shared, self._stack, self.threads = shared, ExitStack(), threads
         self._cluster: DaskCluster | None = None
         self.local = True
 
@@ -69,7 +69,8 @@ class Jobs:
             return result
 
         if self.local:
-            return each(lambda item: passed_on(_alone(function, self._shared, item)), items)
+            job = partial(_alone, function, self._shared)
+            return each(lambda item: passed_on(job(item)), items, self.threads)
         if self._cluster is not None:
             jobs = [partial(_alone, function, item=item) for item in items]
             return list(map(passed_on, self._cluster.results(jobs)))

@@ -45,3 +45,5 @@ def _fit_with_every_loop() -> None:
         for kernel in ("linear", "rbf"):  # these reach the loops for larger problems
             SVC(kernel=kernel, C=100, probability=True).fit_in_detail(X, y)
         SVC(kernel="linear").fit_in_detail(sp.identity(len(y), format="csr"), y)
+        categories = np.eye(50)[np.arange(len(y)) % 50]
+        SVC(C=10, probability=True).fit_in_detail(np.hstack([X, categories]), y)

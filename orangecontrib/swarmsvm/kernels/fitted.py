@@ -1,5 +1,6 @@
 """A kernel fitted to training rows: widths set, scalings learnt, ready to evaluate."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
@@ -89,19 +90,28 @@ class FittedKernel:
         groups: Array | None,
         centre: bool = False,
         targets: Array | None = None,
+        scalings: dict[Hashable, FeatureMap] | None = None,
     ) -> tuple["FittedKernel", Rows]:
         """Also returns X prepared. `centre` lets a linear kernel drop far offsets.
 
         `groups` are the rows' strata, for scalings that need them. `Learnt` needs `targets`.
+        `scalings` keeps those that are fitted, for other kernels on the same rows.
         """
         has_matrix = any(isinstance(factor, Precomputed) for factor in kernel.factors)
         if any(isinstance(factor, Learnt) for factor in kernel.factors):
             read = (_columns(factor, X.shape[1], has_matrix) for factor in kernel.factors)
             own = [np.array(columns or range(X.shape[1])) for columns in read]
             kernel = with_learnt_terms(kernel, X, weights, targets, own)
-        places: dict[Any, int] = {}
+        known = {} if scalings is None else scalings
+        places: dict[Hashable, int] = {}
         views: list[FeatureMap] = []
         viewed, masks, view_of = [], [], []
+
+        def scaled(columns: tuple[int, ...] | None, scaling: str | None, form: str) -> FeatureMap:
+            if (key := (columns, scaling, form)) not in known:
+                chosen = None if columns is None else np.array(columns, int)
+                known[key] = fit_view(X, weights, groups, chosen, scaling, form)
+            return known[key]
 
         def fit_factor(factor: BaseKernel) -> BaseKernel:
             columns, scaling = _columns(factor, X.shape[1], has_matrix), factor.scaling
@@ -111,11 +121,7 @@ class FittedKernel:
                 factor, scaling = factor.replace(matrix=_table(factor, kernel)), None
             place = places.setdefault((columns, scaling, factor.view_key), len(places))
             if place == len(views):
-                chosen = None if columns is None else np.array(columns, int)
-                views.append(
-                    factor.own_view()
-                    or fit_view(X, weights, groups, chosen, scaling, factor.row_form)
-                )
+                views.append(factor.own_view() or scaled(columns, scaling, factor.row_form))
                 viewed.append(views[place](X))
                 masks.append(_sparse_columns(viewed[place], factor.measure))
             view_of.append(place)

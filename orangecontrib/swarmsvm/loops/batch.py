@@ -73,7 +73,8 @@ def solve_each(
         if not size:
             continue
         # An easy problem is solved in fewer steps than it has variables, and needs no momentum.
-        figures[0, p] = pushed_smo(block, None, g, x, low, high, tol, steps[p], True, groups, size)
+        rule = np.bool_(True), groups, size  # a plain True would be compiled apart
+        figures[0, p] = pushed_smo(block, None, g, x, low, high, tol, steps[p], *rule)
         split = size
         while groups == 2 and high[split - 1] <= 0:
             split -= 1

@@ -20,6 +20,7 @@ def held_out(
     are left in, `memory[slots]`. Returns the largest violation.
     """
     trained, count = K.shape[1], len(ends)
+    groups = np.int64(1)  # for a plain 1, numba would compile `solve_each` once more
     beta, gradient = np.empty(len(rows)), np.empty(len(rows))
     steps, figures = np.empty(count, np.int64), np.zeros((7, count))
     for p in range(count):
@@ -33,7 +34,20 @@ def held_out(
                 beta[k] *= min(rising, falling) / (rising if beta[k] > 0 else falling)
         steps[p] = effort * len(own) + 500
         solve_each(
-            K, ends, rows, linear, lower, upper, tol, 1, steps, beta, gradient, figures, p, p + 1
+            K,
+            ends,
+            rows,
+            linear,
+            lower,
+            upper,
+            tol,
+            groups,
+            steps,
+            beta,
+            gradient,
+            figures,
+            p,
+            p + 1,
         )
         weights = np.zeros(trained)
         for k in own:

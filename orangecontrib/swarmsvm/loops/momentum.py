@@ -68,7 +68,8 @@ def pushed_smo(
     steps: int, second_order: bool, groups: int, unpushed: int,
 ) -> int:  # fmt: skip
     """`smo`, with a push after each round of steps, once `unpushed` steps have been taken."""
-    last_beta, last_g, rounds, taken = beta, g, 0, 0
+    last_beta, last_g, taken = beta, g, 0
+    rounds = np.int64(0)  # for a plain 0, numba would compile `push` once more
     while True:
         wanted = max(unpushed - taken, max(len(beta) // PUSHES, FEWEST_UNPUSHED))
         wanted = min(wanted, steps - taken)

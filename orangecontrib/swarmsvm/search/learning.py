@@ -127,7 +127,7 @@ class Learning:
         jobs = [partial(self._widths, kind, fold) for kind in kinds for fold in folds]
         jobs += [partial(self._trees, depth, fold) for _, depth in depths for fold in folds]
         with serial_blas:
-            results = iter(each(call, jobs))
+            results = iter(each(call, jobs, self.problem.suits_threads))
 
         def next_kind(cls: type[LearntKernels], name: str, form: str) -> LearntKernels:
             return cls(name, form, self.segments, np.array([next(results) for _ in folds]))

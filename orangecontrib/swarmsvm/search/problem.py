@@ -16,6 +16,7 @@ from .target import Target, unexplained_wild_rows
 from .validation import Validation
 
 SAMPLE_SLACK = 1.4  # rows that are within this of the sample's size are not worth a race
+THREADED_WORK, ENTRY_OVERHEAD = 6e6, 50  # in multiply-adds for a kernel matrix: about 300 rows
 
 
 def _unit_free(data: TrainingSet) -> Array:
@@ -59,6 +60,12 @@ class Problem:
     def score_unit(self) -> float:
         """What brings the search's scores to the target's units."""
         return self.target.scale if SCORES[self.plan.scoring].is_error else 1.0
+
+    @property
+    def suits_threads(self) -> bool:
+        """Whether its fits are long enough; shorter ones only queue for the interpreter."""
+        rows, columns = self.data.X.shape
+        return rows**2 * (columns + ENTRY_OVERHEAD) > THREADED_WORK
 
     @property
     def fold_rows(self) -> int:

@@ -24,6 +24,7 @@ from .sampling import MANY_ROWS
 from .space import SPACES, WIDE, Space
 from .stopping import interruptible
 from .validation import Validation
+from .widths import LearntTrees
 
 KEPT_DECISIONS = 2**26  # numbers; past this, the worst trials give theirs up
 BEHIND = 1.12  # times the best fitness, past which a family can't join the committee
@@ -166,7 +167,8 @@ class Search:
         self._budget = self._spent + self.problem.plan.effort.evaluations
         self._renew()
         try:
-            with monitor.stage(0, 0.5 if races else 1), Jobs(self._sample) as jobs:
+            jobs = Jobs(self._sample, self.problem.suits_threads)
+            with monitor.stage(0, 0.5 if races else 1), jobs:
                 self._explore(jobs, began + seconds * (0.5 if races else 1))
         finally:
             self._sample.forget()
@@ -220,7 +222,7 @@ class Search:
             turn.explorer.advance(partial(turn.evaluate, jobs, deadline), progress)
 
         try:
-            each(advance, turns, jobs.local and len(turns) > 1)
+            each(advance, turns, jobs.local and jobs.threads)
         finally:
             self._keep([result for turn in turns for result in turn.found])
         return bool(turns)
@@ -249,7 +251,10 @@ class Search:
             if best.learnt is None:
                 entrants += [(claims[family], best), (0.7 * claims[family], _nearby(best))]
             else:
-                entrants.append((claims[family] + PROMOTED * (best.loss is Loss.SMOOTH), best))
+                # Trees are costly to race, and seldom gain with more rows if they add nothing here.
+                is_idle = isinstance(best.learnt, LearntTrees) and not claims[family]
+                is_promoted = best.loss is Loss.SMOOTH and not is_idle
+                entrants.append((claims[family] + PROMOTED * is_promoted, best))
         entrants.sort(key=lambda entrant: -entrant[0])
         least = min(PROMOTED * min(3 / count, 1), entrants[0][0])
         return [candidate for claim, candidate in entrants[:count] if claim >= least]

@@ -21,6 +21,7 @@ from ..gram.matrix import Gram, StoredGram
 from ..kernels import Kernel, Linear
 from ..kernels.evaluator import combine
 from ..kernels.fitted import FittedKernel
+from ..kernels.scaling import FeatureMap
 from .candidates import Candidate, Loss, Trial
 from .machines import (
     ROUGH_TOLERANCE,
@@ -111,8 +112,9 @@ class Validation:
         return data.units[tested], np.ones(len(tested))
 
     def forget(self) -> None:
-        """Let go of the kept distances."""
+        """Let go of the kept distances and scalings."""
         self._measures: OrderedDict[Hashable, Array] = OrderedDict()
+        self._scalings: list[dict[Hashable, FeatureMap]] = [{} for _ in self.splits]
         self._layouts: dict[int, tuple[Array, ...]] = {}
         self._lock, self._room = threading.Lock(), 0
 
@@ -131,7 +133,10 @@ class Validation:
             if (found := self._measures.get(key)) is None:
                 if prepared is None:
                     data = split.data
-                    fitted = FittedKernel.fit(kernel, data.X, data.weights, data.strata)[0]
+                    scalings = self._scalings[number]
+                    fitted, _ = FittedKernel.fit(
+                        kernel, data.X, data.weights, data.strata, scalings=scalings
+                    )
                     prepared = fitted.prepare(self.data.X[np.r_[split.train, split.test]])
                 found = fitted.measures(prepared, len(split.train), place)
                 with self._lock:
