@@ -52,3 +52,10 @@ def test_the_words_that_weigh_most_are_opinions():
     with opened(14) as workflow:
         ticks = workflow.widgets["Linear SVM"].bars.getAxis("left")._tickLevels[0]
         assert {word for _, word in ticks[:8]} <= set(", ".join(OPINIONS).split(", "))
+
+
+def test_no_setting_is_lost_on_opening(capsys):
+    """Orange prints a failed migration, and falls back on the widget's defaults."""
+    with opened(8) as workflow:
+        assert not workflow.widgets["Test and Score"].cv_stratified
+    assert "Traceback" not in capsys.readouterr().err

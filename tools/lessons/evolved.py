@@ -20,7 +20,7 @@ def evolving_a_kernel() -> Sheet:
         "The other four columns are noise.",
         "Open both Auto-SVMs and compare their scores. Three RBFs must use all the columns alike. "
         "Evolution breeds sums and products of kernels on some of them, which takes longer.",
-        "Open Kernel Builder to read and edit the winner. Look for a curved term on x1 and x2, "
-        "multiplied by a linear one on x3 and x4.",
+        "Open Kernel Builder to read and edit the winner: a curved term on x1 and x2, times a "
+        "linear one on x3 and x4. Its alignment is near 0, as the rule lies in its fine detail.",
     )
     return s

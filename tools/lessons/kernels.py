@@ -45,7 +45,8 @@ def your_own_distances() -> Sheet:
     s.link(data, distances)
     s.link(distances, builder, "Distances")
     s.link(builder, fast, "Kernel")
-    test = s.node("Test and Score", 3.9, 0.3, cv_stratified=False)  # some classes are too small
+    # Some classes are too small to stratify.
+    test = s.node("Test and Score", 3.9, 0.3, cv_stratified=False, __version__=4)
     s.link(builder, test)
     s.link(fast, test, "Learner")
     s.notes(

@@ -68,18 +68,12 @@ def pushed_smo(
     steps: int, second_order: bool, groups: int, unpushed: int,
 ) -> int:  # fmt: skip
     """`smo`, with a push after each round of steps, once `unpushed` steps have been taken."""
-    last_beta, last_g, taken = beta, g, 0
+    wanted = min(unpushed, steps)
+    taken = own = smo(K, source, g, beta, lower, upper, tol, wanted, second_order, groups)
+    last_beta, last_g = beta.copy(), g.copy()
     rounds = np.int64(0)  # for a plain 0, numba would compile `push` once more
-    while True:
-        wanted = max(unpushed - taken, max(len(beta) // PUSHES, FEWEST_UNPUSHED))
-        wanted = min(wanted, steps - taken)
-        if last_g is g and taken >= unpushed:
-            last_beta, last_g = beta.copy(), g.copy()
-        own = smo(K, source, g, beta, lower, upper, tol, wanted, second_order, groups)
-        taken += own
-        if own < wanted or taken == steps:
-            return taken
-        if last_g is not g:
+    while own == wanted and taken < steps:
+        if taken > unpushed:
             rounds, variables, corrections = push(
                 beta, g, last_beta, last_g, lower, upper, groups, rounds
             )
@@ -87,3 +81,7 @@ def pushed_smo(
                 row, weight = K[i if source is None else fetch(K, source, i)], corrections[place]
                 for k in range(len(g)):
                     g[k] += weight * row[k]
+        wanted = min(max(len(beta) // PUSHES, FEWEST_UNPUSHED), steps - taken)
+        own = smo(K, source, g, beta, lower, upper, tol, wanted, second_order, groups)
+        taken += own
+    return taken

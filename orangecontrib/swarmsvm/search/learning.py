@@ -127,16 +127,14 @@ class Learning:
         jobs = [partial(self._widths, kind, fold) for kind in kinds for fold in folds]
         jobs += [partial(self._trees, depth, fold) for _, depth in depths for fold in folds]
         with serial_blas:
-            results = iter(each(call, jobs, self.problem.suits_threads))
+            results = each(call, jobs, self.problem.suits_threads)
+        logs = (np.array(results[i : i + len(folds)]) for i in range(0, len(jobs), len(folds)))
 
-        def next_kind(cls: type[LearntKernels], name: str, form: str) -> LearntKernels:
-            return cls(name, form, self.segments, np.array([next(results) for _ in folds]))
-
-        power = self.problem.target.exponent
-        return [
-            *(
-                (next_kind(LearntKernels, k.name, k.schedule.form), self._exponent(k))
-                for k in kinds
-            ),
-            *((next_kind(LearntTrees, name, LearntTrees.FORM), power) for name, _ in depths),
-        ]
+        found = []
+        for kind in kinds:
+            widths = LearntKernels(kind.name, kind.schedule.form, self.segments, next(logs))
+            found.append((widths, self._exponent(kind)))
+        for name, _ in depths:
+            trees = LearntTrees(name, LearntTrees.FORM, self.segments, next(logs))
+            found.append((trees, self.problem.target.exponent))
+        return found

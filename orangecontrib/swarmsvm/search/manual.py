@@ -5,8 +5,8 @@ from typing import TypeVar
 T = TypeVar("T", bound=type)
 
 SECTIONS = """
-    It learns a width for each feature, lets swarms tune those kernels and plain ones, and averages
-    the few that complement each other best. See docs/auto-svm.md.
+    It learns kernels from the data, lets swarms tune those and plain ones, and averages the few
+    that complement each other best. See docs/auto-svm.md.
 
     Parameters
     ----------
@@ -27,7 +27,7 @@ SECTIONS = """
         What trains each candidate. "swarm" is the thesis's predator-prey swarm.
     space : str, default="families"
         "thesis" is a signed mixture of three RBFs. "evolved" breeds one readable formula by
-        genetic programming, and tries twelve times as many candidates.
+        genetic programming, and tries fifteen times as many candidates.
     evaluations, folds : int, optional
         The most candidates and the number of folds, in place of the effort's.
     scaling : str, default="standard"

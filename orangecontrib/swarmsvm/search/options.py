@@ -30,7 +30,7 @@ EFFORTS = {
     "published": Effort(21_020, 20, 20, 10**9, 2000, 1, 0, 1, 0, 0, 0, 0),
 }
 
-EVOLVED_TIMES = 12  # the effort's candidates, since a structure takes far more to find than a width
+EVOLVED_TIMES = 15  # the effort's candidates, since a structure takes far more to find than a width
 
 SEARCH_OPTIONS = {
     "effort": Spec(
