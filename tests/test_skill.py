@@ -7,7 +7,8 @@ from scipy.special import expit
 from orangecontrib.swarmsvm import AutoSVC
 from orangecontrib.swarmsvm.estimators.calibration import Calibration
 from orangecontrib.swarmsvm.estimators.scores import Predictions
-from orangecontrib.swarmsvm.search.skill import LUCK, belief_in
+from orangecontrib.swarmsvm.search.estimate import score_and_interval
+from orangecontrib.swarmsvm.search.skill import LUCK, doubt_about
 
 
 def said(rows, hits, copies=1):
@@ -20,7 +21,8 @@ def said(rows, hits, copies=1):
 
 def belief(found, units=None, weight=1.0):
     ones = np.ones(len(found.actual))
-    return belief_in(found, weight * ones, np.arange(len(ones)) if units is None else units, ones)
+    units = np.arange(len(ones)) if units is None else units
+    return doubt_about(found, weight * ones, units, ones, 120).belief
 
 
 def test_it_is_a_likelihood_ratio_against_the_prior_odds():
@@ -33,6 +35,18 @@ def test_copies_and_the_scale_of_the_weights_prove_nothing():
     once = belief(said(40, 0.7))
     assert belief(said(40, 0.7, copies=8), np.arange(40).repeat(8)) == pytest.approx(once)
     assert belief(said(40, 0.7), weight=300) == pytest.approx(once)
+
+
+@pytest.mark.parametrize(
+    ("rows", "candidates", "errors"), [(60, 120, 1), (60, 10, 0), (400, 120, 0)]
+)
+def test_a_wide_search_on_few_rows_gives_back_a_standard_error(rows, candidates, errors):
+    found, ones = said(rows, 0.85), np.ones(rows)
+    evidence = ones, np.arange(rows), ones
+    doubt = doubt_about(found, *evidence, candidates)
+    score, (low, high) = score_and_interval("accuracy", found, *evidence, doubt, 0)
+    assert score == pytest.approx(0.85 - errors * np.sqrt(0.85 * 0.15 / rows), abs=0.005)
+    assert low < score <= 0.85 + 1e-9 < high
 
 
 def test_without_belief_the_probabilities_are_the_class_shares():

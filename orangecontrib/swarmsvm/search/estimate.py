@@ -7,7 +7,7 @@ from ..estimators import metrics
 from ..estimators.calibration import Calibration, calibrate
 from ..estimators.scores import SCORES, Predictions
 from .scores import Scorer
-from .skill import LUCK
+from .skill import LUCK, Doubt
 
 RESAMPLES = 200
 RESAMPLED_NUMBERS = 2**21  # at a time
@@ -51,13 +51,13 @@ def costs_for(probabilities: Array, scorer: Scorer) -> Array | None:
 
 
 def score_and_interval(
-    scoring: str, found: Predictions, weights: Array, units: Array, draws: Array, belief: float,
+    scoring: str, found: Predictions, weights: Array, units: Array, draws: Array, doubt: Doubt,
     seed: int,
 ) -> tuple[float, tuple[float, float]]:  # fmt: skip
     """The score with its 95% interval. Rows of equal `units` are resampled together.
 
-    `draws` says how many independent observations each row stands for. Only the share `belief` of
-    any lead over a constant model is counted.
+    `draws` says how many independent observations each row stands for. `doubt` takes from any
+    lead over a constant model.
     """
     score, rng = SCORES[scoring], np.random.default_rng(seed)
     _, leader, unit = np.unique(units, return_index=True, return_inverse=True)
@@ -67,16 +67,17 @@ def score_and_interval(
         # The Bayesian bootstrap, which never loses a whole class.
         shares = rng.standard_gamma(draws, (count, len(draws))) / draws
         resampled.extend(score(found, (shares[:, unit] + 1e-12) * weights))
-    value = measured = score.of(found, weights)
-    lead = measured - score.of(found.constant(weights), weights)
-    if (lead < 0) == score.is_error:
-        value -= (1 - belief) * lead
+    error, better = float(np.std(resampled)), -1 if score.is_error else 1
+    measured = score.of(found, weights)
+    lead = max(better * (measured - score.of(found.constant(weights), weights)), 0.0)
+    value = measured - better * (lead - doubt.belief * max(lead - doubt.usual_luck * error, 0.0))
 
-    below = above = HALF_WIDTH * float(np.std(resampled))
+    best = worst = HALF_WIDTH * error
     if found.probabilities is not None:
         # Without a single error, a bootstrap would claim certainty: the rule of three.
         mass = np.bincount(found.actual, weights)
         share = 1.0 if scoring == "accuracy" else 2 * mass[mass > 0].min() / mass.sum()
-        below = max(below, 0.5 * below + 3 / (share * draws.sum() + 3))
-    low, high = score.bounded(min(value, measured) - below, max(value, measured) + above)
+        worst = max(worst, 0.5 * worst + 3 / (share * draws.sum() + 3))
+    worst += max(abs(measured - value), doubt.most_luck * error)
+    low, high = score.bounded(*sorted((measured - better * worst, measured + better * best)))
     return value, (low, high)

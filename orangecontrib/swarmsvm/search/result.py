@@ -20,7 +20,7 @@ from .committee import Committee
 from .estimate import calibration_for, costs_for, score_and_interval
 from .machines import SHARED_ROWS, Machine, has_classes
 from .problem import Problem
-from .skill import belief_in
+from .skill import Doubt, doubt_about
 from .stopping import interruptible
 from .validation import Validation
 
@@ -122,16 +122,16 @@ def _final_machines(
     return False, validation.splits[0].train, machines
 
 
-def _classifier(outputs: Array, validation: Validation) -> tuple[Predictor, float]:
-    """One without members, for a committee's held-out log-odds; and the belief in its skill."""
+def _classifier(outputs: Array, validation: Validation, candidates: int) -> tuple[Predictor, Doubt]:
+    """One without members, for a committee's held-out log-odds; and the doubt about its skill."""
     scorer, task = validation.scorer, validation.data.task
     calibration = calibration_for(outputs, scorer)
     probabilities = calibration(outputs)
     trusting = Predictions(scorer.y, probabilities.argmax(axis=1), probabilities)
-    belief = belief_in(trusting, scorer.weights, *validation.units_and_draws())
+    doubt = doubt_about(trusting, scorer.weights, *validation.units_and_draws(), candidates)
     sizes = np.bincount(validation.data.y, validation.data.weights, scorer.classes or 0)
-    calibration = calibration.doubted(belief, sizes)
-    return Predictor([], task, calibration, costs_for(calibration(outputs), scorer)), belief
+    calibration = calibration.doubted(doubt.belief, sizes)
+    return Predictor([], task, calibration, costs_for(calibration(outputs), scorer)), doubt
 
 
 def conclude(
@@ -149,9 +149,10 @@ def conclude(
     scorer, members = validation.scorer, committee.members
     outputs, rows = committee.held_out(validation), problem.kept[validation.tested]
     evidence = scorer.weights, *validation.units_and_draws()
+    candidates = problem.plan.effort.evaluations
     with serial_blas:
         if has_classes(problem.data):
-            predictor, belief = _classifier(outputs, validation)
+            predictor, doubt = _classifier(outputs, validation, candidates)
             assert predictor.calibration is not None
             probabilities = predictor.calibration(outputs)
             predictions = Predictions(scorer.y, predictor.choose(probabilities), probabilities)
@@ -162,9 +163,9 @@ def conclude(
             predictor = Predictor([], problem.data.task)
             values = problem.target.shift + problem.target.scale * outputs[:, 0]
             predictions = Predictions(problem.given.y[rows], values)
-            belief = belief_in(predictions, *evidence)
+            doubt = doubt_about(predictions, *evidence, candidates)
         score, interval = score_and_interval(
-            scorer.scoring, predictions, *evidence, belief, problem.plan.seed
+            scorer.scoring, predictions, *evidence, doubt, problem.plan.seed
         )
 
     is_whole, trained, machines = _final_machines(problem, members, validation, ready, deadline)

@@ -4,6 +4,8 @@ A search on a few dozen rows can find two standard errors of skill in noise, and
 share that luck. So the model is weighed against a constant one, by their likelihoods on those rows.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import expit
 
@@ -17,6 +19,19 @@ LUCK = 1.275
 # A real skill is spread over about this many standard errors, or √observations if that is fewer.
 SKILL_RANGE = 6.0
 CERTAIN = 0.99  # past this, a score stays the one that a reader can count in the held-out rows
+# The choice among candidates is cross-validated too, but a row's label also trained the models that
+# judged the other rows. What luck that leaves was measured on generated tables: about one standard
+# error up to the first number of observations, and none past the second.
+LUCKY_OBSERVATIONS = 70, 200
+LUCKY_CANDIDATES = 10, 120  # likewise: from none to all of it
+
+
+class Doubt(NamedTuple):
+    """What to take off a held-out score."""
+
+    belief: float  # the chance that the model has any skill
+    most_luck: float  # in standard errors, that the search's choice may have had
+    usual_luck: float
 
 
 def _residuals(found: Predictions, weights: Array) -> tuple[Array, Array]:
@@ -50,8 +65,10 @@ def _mean_log_ratio(found: Predictions, weights: Array) -> float:
     return float(np.average(np.log((stated + TINY) / shares[found.actual]), weights=weights))
 
 
-def belief_in(found: Predictions, weights: Array, units: Array, draws: Array) -> float:
-    """The chance that the skill is real, if as many tables have some as have none.
+def doubt_about(
+    found: Predictions, weights: Array, units: Array, draws: Array, candidates: int
+) -> Doubt:
+    """Of the best of so many `candidates`, if as many tables have a skill to find as have none.
 
     Rows of equal `units` are not independent. `draws` says how many observations each stands for.
     """
@@ -59,4 +76,6 @@ def belief_in(found: Predictions, weights: Array, units: Array, draws: Array) ->
     observations /= _design_effect(found, weights, units)
     log_ratio = observations * _mean_log_ratio(found, weights) / LUCK**2
     belief = float(expit(log_ratio - np.log(min(SKILL_RANGE, observations**0.5))))
-    return 1.0 if belief > CERTAIN else belief
+    luck = float(np.interp(observations, LUCKY_OBSERVATIONS, (1, 0)))
+    breadth = float(np.interp(np.log(candidates), np.log(LUCKY_CANDIDATES), (0, 1)))
+    return Doubt(1.0 if belief > CERTAIN else belief, luck, breadth * luck)
