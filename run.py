@@ -34,7 +34,8 @@ def environment(name: str, extras: str, *more: str) -> str:
     stamp = folder / f"installed-{hashlib.sha256(recipe + extras.encode()).hexdigest()[:16]}"
     if not stamp.exists():
         print("Installing; the first time, this takes a few minutes.", flush=True)
-        venv.create(folder, with_pip=True)
+        if not Path(python).with_name("pip.exe" if os.name == "nt" else "pip").exists():
+            venv.create(folder, with_pip=True)
         install = [python, "-m", "pip", "install", "--quiet", "--editable", f".[{extras}]", *more]
         subprocess.run(install, cwd=ROOT, check=True)
         stamp.touch()

@@ -30,6 +30,8 @@ WINDOWS_ONLY = "colorama", "tzdata"
 WITHOUT_WHEELS = "python-louvain", "serverfiles"
 # Dask's own local cluster doesn't start under Wine 8, and there is no git in it.
 NOT_UNDER_WINE = "--ignore=test_cluster.py", "-k", "not git-1"
+# An emulated Python can't start another one.
+NOT_UNDER_QEMU = "-k", "not own_tests_pass"
 CORE_TESTS = "solvers", "float32", "estimators", "formulations", "indefinite", "search"
 
 
@@ -95,7 +97,7 @@ def arm(wheel: Path, arguments: list[str]) -> None:
     prefix = conda_environment("arm", "linux-aarch64", f"python={PYTHON}")
     install(prefix / "lib" / f"python{PYTHON}" / "site-packages", ARM_TAGS, wheel, *CORE)
     files = [f"test_{name}.py" for name in CORE_TESTS]
-    pytest([*QEMU, prefix / "bin" / "python"], prefix, arguments or files)
+    pytest([*QEMU, prefix / "bin" / "python"], prefix, [*NOT_UNDER_QEMU, *(arguments or files)])
 
 
 def conda(wheel: Path, _arguments: list[str]) -> None:
