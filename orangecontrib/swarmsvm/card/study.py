@@ -78,7 +78,7 @@ class Study:
             familiar_score=familiar,
             giveaways=given_away,
             score_without=score_without,
-            intervals=None if results.has_classes else self._intervals(leading),
+            intervals=None if results.has_classes else self._intervals(data, leading),
         )
 
     def _giveaways(self, importances: dict[str, float]) -> tuple[list[str], float | None]:
@@ -93,7 +93,7 @@ class Study:
         is_real = giveaways.is_far_worse(results.scoring, without, results.score)
         return (names, without) if is_real else ([], None)
 
-    def _intervals(self, leading: list[str]) -> Intervals:
+    def _intervals(self, usable: TrainingSet, leading: list[str]) -> Intervals:
         # Errors that grew with the date did so by the folds' making, and not the model's.
         names = [name for name in leading if name != self.findings.time_column]
         by_name = [self.encoding.columns_of([name])[:3] for name in names]
@@ -104,7 +104,7 @@ class Study:
         intervals = Intervals.fit(held.X, columns, results.outputs, results.actual, evidence)
         if self.findings.is_cautious:  # a random sample would know the groups, or the future
             return intervals
-        errors, usable = np.abs(results.outputs - results.actual), self.data.part(self.usable_rows)
+        errors = np.abs(results.outputs - results.actual)
         ratio = error_ratio(usable, held, errors, self.fold_share, self.refit)
         return replace(intervals, ratios=ratio * intervals.ratios)
 

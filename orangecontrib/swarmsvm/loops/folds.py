@@ -34,21 +34,9 @@ def held_out(
                 beta[k] *= min(rising, falling) / (rising if beta[k] > 0 else falling)
         steps[p] = effort * len(own) + 500
         solve_each(
-            K,
-            ends,
-            rows,
-            linear,
-            lower,
-            upper,
-            tol,
-            groups,
-            steps,
-            beta,
-            gradient,
-            figures,
-            p,
-            p + 1,
-        )
+            K, ends, rows, linear, lower, upper, tol, groups, steps, beta, gradient, figures,
+            p, p + 1,
+        )  # fmt: skip
         weights = np.zeros(trained)
         for k in own:
             memory[slots[k]] = beta[k]
