@@ -3,7 +3,7 @@ import pytest
 from helpers import ALL, blobs, brief, table
 from Orange import preprocess
 from Orange.classification import CalibratedLearner, TreeLearner
-from Orange.data import Table
+from Orange.data import ContinuousVariable, Domain, Table
 from Orange.ensembles.stack import StackedFitter
 from Orange.evaluation import CA, R2, CrossValidation
 from sklearn import svm
@@ -118,3 +118,24 @@ def test_progress_reaches_the_callback():
     seen = []
     SVMLearner()(Table("iris"), progress_callback=seen.append)
     assert seen and min(seen) >= 0 and max(seen) == pytest.approx(1)
+
+
+def noise_and_wave(rows):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(rows, 6))
+    domain = Domain([ContinuousVariable(f"x{i}") for i in range(6)], ContinuousVariable("y"))
+    targets = rng.normal(size=rows), X[:, 0] * X[:, 1]
+    return [Table.from_numpy(domain, X, y) for y in targets]
+
+
+def test_a_target_of_noise_is_predicted_as_well_as_by_its_mean():
+    noise, _ = noise_and_wave(1300)
+    trained, new = SVMLearner().train(noise[np.arange(300).repeat(2)]), noise[300:]
+    assert np.mean((trained.model(new) - new.Y) ** 2) < 1.05 * new.Y.var()
+    assert "A more cautious one" in trained.prepared.notes[-1]
+
+
+def test_a_signal_or_a_chosen_width_keeps_the_usual_units():
+    noise, wave = noise_and_wave(300)
+    for learner, data in ((SVMLearner(), wave), (SVMLearner(gamma=0.2), noise)):
+        assert learner(data).target_units[1] == pytest.approx(data.Y.std())

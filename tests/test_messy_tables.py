@@ -4,8 +4,10 @@ import pytest
 from messy_tables import FLAWS, LEARNERS, messy_case, shortfalls
 from Orange.modelling import ConstantLearner
 
-# The last few once trusted a skill that a search had found in 40 rows of noise.
-SEEDS = {"fast": range(80), "auto": [*range(16), 546, 20252, 20432, 20545]}
+SEEDS = {
+    "fast": [*range(80), 31087, 30888, 31740, 41433],  # blank rows; then targets that are noise
+    "auto": [*range(16), 546, 20252, 20432, 20545],  # a search finds skill in 40 rows of noise
+}
 
 
 @pytest.mark.parametrize(("name", "seed"), [(name, seed) for name in SEEDS for seed in SEEDS[name]])

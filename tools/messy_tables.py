@@ -85,14 +85,15 @@ def _columns(
     return features, X, signal / signal.std()
 
 
-def messy_case(seed: int) -> Case:
-    """A small table with a random choice of `FLAWS`."""
+def messy_case(seed: int, draw: int = 0) -> Case:
+    """A small table with a random choice of `FLAWS`. Each `draw` has other rows of one source."""
     rng = np.random.default_rng(seed)
     flaws = [flaw for flaw in FLAWS if rng.random() < (0.2 if flaw == "rare class" else 0.35)]
     rows = int(rng.choice([40, 80, 150, 300]))
     features, X, signal = _columns(rows + TEST_ROWS, flaws, rng)
     noise = rng.choice([0.1, 0.3, 1, 100])  # the last leaves nothing to learn
     target, y = _target(signal + noise * rng.normal(size=len(X)), flaws, rng)
+    X, y = np.roll(X, draw * rows, axis=0), np.roll(y, draw * rows)
     for row in rng.integers(rows, size=rng.integers(1, 4)) if "outliers" in flaws else ():
         column = y if target.is_continuous and rng.random() < 0.5 else X[:, 0]
         column[row] = np.nanmedian(column) + rng.choice([-1e3, 50, 1e4]) * np.nanstd(column[rows:])

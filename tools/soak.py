@@ -78,18 +78,24 @@ def soak_solvers(seeds: range) -> None:
 
 
 def soak_tables(name: str, seeds: range) -> None:
-    """Prints each table on which the learner is clearly worse than a rival."""
+    """Prints each table on which the learner is clearly worse than a rival.
+
+    A few dozen rows can mislead any learner. A fault shows again on other rows of the same source.
+    """
     from messy_tables import LEARNERS, messy_case, shortfalls  # solvers alone need no Orange
 
-    judged = worse = 0
+    judged = worse = recurring = 0
     for seed in seeds:
         case = messy_case(seed)
         found = shortfalls(LEARNERS[name], case)
         judged += bool(found)
         if clear := {how: round(float(size), 2) for how, size in found.items() if size > 1}:
-            worse += 1
+            redrawn = (shortfalls(LEARNERS[name], messy_case(seed, draw)) for draw in (1, 2))
+            recurs = any(size > 1 for found in redrawn for size in found.values())
+            worse, recurring = worse + 1, recurring + recurs
             print(f"Seed {seed}, {case.train.X.shape}, {case.flaws}: {clear}", flush=True)
-    print(f"{name} was clearly worse on {worse} of {judged} tables.")
+            print("  It recurs on other rows." if recurs else "  It doesn't recur on other rows.")
+    print(f"{name} was clearly worse on {worse} of {judged} tables; {recurring} recurred.")
 
 
 if __name__ == "__main__":

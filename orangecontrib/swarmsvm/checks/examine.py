@@ -208,8 +208,9 @@ def examine(
             elif found:
                 findings = _with_groups(findings, _on_input(found.groups, data, rows), None)
 
-    copies = int(np.count_nonzero(data.origin >= 0)) - len(data)
-    if not data.is_tally and copies > MANY_COPIES * len(data):
+    seen = np.bincount(data.origin[data.origin >= 0])
+    copies = int((seen - 1) @ ~data.is_counted)
+    if copies > MANY_COPIES * len(data):
         findings = replace(findings, has_copies=True)._with(
             f"{counted(copies, 'row')} are exact copies of others. A row and its copies were held "
             "out together."

@@ -15,7 +15,7 @@ from scipy.sparse.csgraph import connected_components
 from ..base import limits
 from ..base.arrays import Array, Matrix, rows_at
 from .folds import Design, Fold, forward_folds, stratified_folds
-from .repeats import repeat_by_chance
+from .repeats import blank_repeats, repeat_by_chance
 from .tasks import Task
 
 FEWEST_SAMPLED = 10  # rows of each stratum in a sample, if it has them
@@ -62,14 +62,35 @@ class _WholeTable:
     X: Matrix
     sites: Array
     repeats: Array
+    weights: Array
+
+    @cached_property
+    def _has_repeats(self) -> bool:
+        return bool(self.sites.max() < len(self.sites) or self.repeats.max() > 1)
+
+    @cached_property
+    def _distinct(self) -> Array:
+        return np.sort(np.unique(self.sites, return_index=True)[1])
+
+    def _summed(self, values: Array) -> Array:
+        return np.bincount(self.sites, values)[self.sites[self._distinct]]
 
     @cached_property
     def is_tally(self) -> bool:
-        sites = self.sites
-        if sites.max() == len(sites) and self.repeats.max() == 1:
-            return False
-        first = np.sort(np.unique(sites, return_index=True)[1])
-        return repeat_by_chance(self.X, first, np.bincount(sites, self.repeats)[sites[first]])
+        return self._has_repeats and repeat_by_chance(
+            self.X, self._distinct, self._summed(self.repeats)
+        )
+
+    @cached_property
+    def observations_per_repeat(self) -> Array:
+        """For each site; 0 where its repeats are copies."""
+        rates = np.full(len(self.sites) + 1, float(self.is_tally))
+        if self._has_repeats and not self.is_tally:
+            counts = self._summed(self.repeats)
+            is_blank = blank_repeats(self.X, self._distinct, counts, self._summed(self.weights))
+            # Blank rows were copied or weighted as much as the others.
+            rates[self.sites[self._distinct]] = is_blank / np.median(counts)
+        return rates
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +145,7 @@ class TrainingSet:
         are_counts = (weights == weights.round()).all()
         repeats = merged if are_counts else np.bincount(origin[used]).astype(float)
         X = rows_at(X, kept)
-        whole = _WholeTable(X, sites, repeats)
+        whole = _WholeTable(X, sites, repeats, merged)
         return cls(X, y[kept], merged, task, design, sites, repeats, origin, shares, whole)
 
     def __len__(self) -> int:
@@ -166,9 +187,20 @@ class TrainingSet:
         return self.whole is not None and self.whole.is_tally
 
     @cached_property
+    def _observations_per_repeat(self) -> Array:
+        if self.whole is None:
+            return np.zeros(len(self))
+        return self.whole.observations_per_repeat[self.sites]
+
+    @property
+    def is_counted(self) -> Array:
+        """Whether each row's repeats are observations: all rows' in a tally, else blank ones'."""
+        return self._observations_per_repeat > 0
+
+    @cached_property
     def observations(self) -> Array:
         """How many independent observations each row stands for."""
-        return self.repeats if self.is_tally else np.ones(len(self))
+        return np.maximum((self.repeats * self._observations_per_repeat).round(), 1)
 
     @cached_property
     def evidence(self) -> Array:
@@ -186,12 +218,13 @@ class TrainingSet:
         Folds hold a unit out whole, and a bootstrap draws it whole.
         """
         groups = self.design.groups
-        if groups is None:
-            return np.arange(len(self)) if self.is_tally else self.sites
         if self.is_tally:
-            return groups
-        joined = _joined(groups, self.sites)
-        # A few equal rows, such as blank ones, must not chain most groups into one.
+            return np.arange(len(self)) if groups is None else groups
+        copies = np.where(self.is_counted, self.sites.max() + self.is_counted.cumsum(), self.sites)
+        if groups is None:
+            return copies
+        joined = _joined(groups, copies)
+        # A few equal rows must not chain most groups into one.
         return joined if len(np.unique(joined)) > len(np.unique(groups)) / 2 else groups
 
     def sample(self, most: int) -> Array:

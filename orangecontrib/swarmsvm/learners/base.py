@@ -18,7 +18,7 @@ from .conversion import DataWarning
 from .importance import refit_importances
 from .model import SVMModel
 from .prepared import Prepared, require_target, target_problem
-from .units import checked_units
+from .units import NARROWED_NOTE, checked_units
 
 OWN_UNITS = 0.0, 1.0  # a target that is neither shifted nor scaled
 
@@ -98,6 +98,8 @@ class BaseLearner(Learner, LearnerScorer):
         units = self._checked_units(estimator, prepared)
         y = prepared.y if prepared.domain.has_discrete_class else (prepared.y - units[0]) / units[1]
         fit = estimator.fit_in_detail(prepared.X, y, prepared.weights, **options)
+        if units[1] < self._target_units(prepared)[1]:
+            prepared = replace(prepared, notes=[*prepared.notes, NARROWED_NOTE])
         trained = self._trained(estimator, data, prepared)
         trained.model.target_units = units
         return replace(trained, fit=fit)

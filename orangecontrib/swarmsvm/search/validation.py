@@ -107,9 +107,11 @@ class Validation:
     def units_and_draws(self) -> tuple[Array, Array]:
         """For each held-out row: a number shared by dependent rows, and its observations."""
         data, tested = self.data, self.tested
-        if data.is_tally and data.design.groups is None:
-            return np.arange(len(tested)), data.observations[tested] * np.minimum(self.shares, 1)
-        return data.units[tested], np.ones(len(tested))
+        units = data.units[tested]
+        is_counted = data.is_counted[tested] & (data.design.groups is None)
+        draws = data.observations[tested] * np.minimum(self.shares, 1)
+        own_units = units.max() + is_counted.cumsum()
+        return np.where(is_counted, own_units, units), np.where(is_counted, draws, 1.0)
 
     def forget(self) -> None:
         """Let go of the kept distances and scalings."""
