@@ -70,7 +70,7 @@ def test_the_tutorial_finds_the_structure_and_its_kernel_can_be_edited():
         # The path of an evolution turns on rounding, so the winner may have a spare part.
         products = [term.factors for term in found.terms if len(term.factors) > 1]
         read = [{c for factor in factors for c in factor.columns or ()} for factors in products]
-        assert {"x1", "x2", "x3", "x4"} in read
+        assert any({"x1", "x2", "x3", "x4"} <= columns for columns in read)
         builder.editor.add()
         builder.set_kernel(found)  # as when the workflow is opened again
         assert len(builder.terms) == count + 1

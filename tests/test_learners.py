@@ -3,7 +3,7 @@ import pytest
 from helpers import ALL, blobs, brief, table
 from Orange import preprocess
 from Orange.classification import CalibratedLearner, TreeLearner
-from Orange.data import ContinuousVariable, Domain, Table
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.ensembles.stack import StackedFitter
 from Orange.evaluation import CA, R2, CrossValidation
 from sklearn import svm
@@ -139,3 +139,18 @@ def test_a_signal_or_a_chosen_width_keeps_the_usual_units():
     noise, wave = noise_and_wave(300)
     for learner, data in ((SVMLearner(), wave), (SVMLearner(gamma=0.2), noise)):
         assert learner(data).target_units[1] == pytest.approx(data.Y.std())
+
+
+@pytest.mark.parametrize("is_numeric", [False, True])
+def test_noisy_numbers_do_not_drown_a_category(is_numeric):
+    rng = np.random.default_rng(0)
+    codes = rng.integers(12, size=1200)
+    X = np.column_stack([rng.normal(size=(1200, 30)), codes])
+    features = [ContinuousVariable(f"x{i}") for i in range(30)]
+    features.append(DiscreteVariable("kind", list("abcdefghijkl")))
+    target = ContinuousVariable("y") if is_numeric else DiscreteVariable("y", ["even", "odd"])
+    data = Table.from_numpy(Domain(features, target), X, codes % 2.0)
+    trained = SVMLearner().train(data[:200])
+    assert "They were given more weight" in " ".join(trained.prepared.notes)
+    assert np.mean((trained.model(data[200:]) - data.Y[200:]) ** 2) < 0.05
+    assert SVMLearner(gamma=0.03).prepare(data[:200]).scaling == "standard"

@@ -5,7 +5,8 @@ from messy_tables import FLAWS, LEARNERS, messy_case, shortfalls
 from Orange.modelling import ConstantLearner
 
 SEEDS = {
-    "fast": [*range(80), 31087, 30888, 31740, 41433],  # blank rows; then targets that are noise
+    # Blank rows; targets that are noise; categories that noisy numbers drown.
+    "fast": [*range(80), 31087, *(30888, 31740, 41433), *(51636, 52306)],
     "auto": [*range(16), 546, 20252, 20432, 20545],  # a search finds skill in 40 rows of noise
 }
 

@@ -56,12 +56,16 @@ def stage(start: float, end: float) -> AbstractContextManager[None]:
     )
 
 
-def quietly(trace: bool = False) -> AbstractContextManager[None]:
-    """A context for side fits, which can be stopped but report nothing."""
+def quietly(trace: bool = False, can_finish: bool = False) -> AbstractContextManager[None]:
+    """A context for side fits, which can be stopped but report nothing.
+
+    Unless they `can_finish`, a request for the model so far doesn't reach them.
+    """
     outer = current()
     if outer is _UNWATCHED and not trace:
         return nullcontext()
-    return watching(Monitor(should_stop=outer.should_stop, trace=trace))
+    should_finish = (outer if can_finish else _UNWATCHED).should_finish
+    return watching(Monitor(outer.should_stop, should_finish, trace=trace))
 
 
 def checkpoint() -> None:

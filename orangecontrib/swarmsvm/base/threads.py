@@ -101,7 +101,7 @@ def each(function: Callable[[T], R], items: Sequence[T], parallel: bool = True) 
 
 def in_ranges(function: Callable[[int, int], Any], count: int, work: float, unit: int) -> None:
     """Call `function(start, stop)` on ranges that cover `count`, each a multiple of `unit`."""
-    if work < WORTH_SPLITTING:
+    if work < WORTH_SPLITTING or count <= unit:
         function(0, count)
         return
     threads = cores()

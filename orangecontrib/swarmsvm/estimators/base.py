@@ -55,10 +55,11 @@ def _checked_weights(sample_weight: Any, rows: int) -> Array:
 
 def _numbered(y: Array) -> tuple[Array, Array]:
     """The sorted labels, and each row's place among them. Small whole numbers need no sort."""
-    if y.dtype.kind != "i" or y.min() < 0 or y.max() > len(y):
+    if y.dtype.kind != "i" or int(y.max()) - (least := int(y.min())) > len(y):
         return np.unique(y, return_inverse=True)
-    is_label = np.bincount(y) > 0
-    return is_label.nonzero()[0].astype(y.dtype), (is_label.cumsum() - 1)[y]
+    above = y.astype(np.int64) - least
+    is_label = np.bincount(above) > 0
+    return (is_label.nonzero()[0] + least).astype(y.dtype), (is_label.cumsum() - 1)[above]
 
 
 def require_learnable(classes: int, rows: int) -> None:

@@ -11,7 +11,6 @@ from .calibration import Calibration, PairEvidence, calibrate_pairs
 from .fit import HeldOut
 from .folds import Fold
 from .parts import HeldDecisions, Parts, joined
-from .tasks import Subproblem
 from .training_set import TrainingSet
 
 # Enough held-out rows to fit a sigmoid: in all, and of the rarer side.
@@ -21,36 +20,28 @@ MOST_JOINT_DECISIONS = 2**21  # of all the pairs on the held-out rows, with many
 FEWEST_JOINT_ROWS = 200
 
 
-def _needed_share(data: TrainingSet, subproblem: Subproblem) -> float:
-    sizes = np.bincount(data.strata[subproblem.rows])
-    return max(ENOUGH_ROWS / len(subproblem.rows), ENOUGH_RARE_ROWS / sizes[sizes > 0].min())
+def needed_share(data: TrainingSet, rows: Array, fewest: int) -> float:
+    """Of `rows`, to hold out for subproblems on them, of which the smallest has `fewest`."""
+    if fewest <= ENOUGH_ROWS:
+        return 1.0
+    sizes = np.bincount(data.strata[rows])
+    return max(ENOUGH_ROWS / fewest, ENOUGH_RARE_ROWS / sizes[sizes > 0].min())
 
 
 class FoldPlan:
-    """One common list of folds, of which each subproblem takes as many as it needs.
+    """One common list of folds, of which each subproblem takes enough for its `needed_share`."""
 
-    `large` are the subproblems that may need fewer than all; `has_small` says there are others.
-    """
-
-    def __init__(
-        self, data: TrainingSet, large: list[Subproblem], has_small: bool, seed: int
-    ) -> None:
-        self._data = data
-        shares = [_needed_share(data, subproblem) for subproblem in large]
-        most = max(shares + [1.0] * has_small)
-        self._count = min(max(int(1 / most), FEWEST_FOLDS), MOST_FOLDS)
+    def __init__(self, data: TrainingSet, shares: list[float], seed: int) -> None:
+        self._count = min(max(int(1 / max(shares)), FEWEST_FOLDS), MOST_FOLDS)
         # If nothing can be held out, the fit's own decisions stand in.
         self.folds = data.folds(self._count, seed) or [
             Fold(np.zeros(len(data)), np.ones(len(data)))
         ]
-        self.common = self._first(min(shares)) if shares else self.folds
+        self.common = self.first(min(shares))
 
-    def _first(self, share: float) -> list[Fold]:
+    def first(self, share: float) -> list[Fold]:
+        """The folds that hold out about this share of the rows."""
         return self.folds[: max(math.ceil(share * self._count - 0.2), 1)]
-
-    def of(self, subproblem: Subproblem) -> list[Fold]:
-        """The folds that a subproblem needs."""
-        return self._first(_needed_share(self._data, subproblem))
 
 
 def held_decisions(parts: Parts) -> HeldDecisions:

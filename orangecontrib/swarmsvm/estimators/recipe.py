@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
+from ..base import monitor
 from ..base.arrays import Array
 from ..solvers import Decomposition, Solver
 from .training_set import TrainingSet
@@ -29,3 +30,9 @@ class Recipe:
         if self.class_weights is None:
             return data.weights
         return data.weights * self.class_weights[data.y]
+
+    @property
+    def allows_batches(self) -> bool:
+        """Whether Fast SVM is free to take its quickest way: no limit on steps, and no replay."""
+        is_usual = type(self.solver) is Decomposition and self.solver.iterations is None
+        return is_usual and not monitor.current().replay

@@ -5,11 +5,23 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .. import loops
 from ..base import monitor
 from ..base.arrays import Array
-from ..gram.matrix import Gram, StoredGram
-from ..solvers import Decomposition, DualProblem, Form, classification
-from ..solvers.batch import BATCH_VARIABLES, Batch, BatchSolution, Points, solve_batch
+from ..gram.float32 import Float32Gram
+from ..gram.matrix import Gram
+from ..solvers import DualProblem, Form, classification
+from ..solvers.batch import (
+    BATCH_VARIABLES,
+    FLOAT32_ROWS,
+    WORST_ROUNDING,
+    Batch,
+    BatchSolution,
+    Points,
+    batch_float32,
+    solve_batch,
+)
+from ..solvers.certificate import THIN_MARGIN
 from ..solvers.margin import batch_margins
 from .folds import Fold
 from .formulations import NuClassification
@@ -24,23 +36,33 @@ from .training_set import TrainingSet
 # the cache, which matters less as entries cost more than CHEAP multiply-adds.
 SHARED_ROWS, CHEAP = 1200, 35
 MOST_CURVES = 45  # with more subproblems than ten classes have, each gets only its last point
-# The batch doesn't follow its rounding error as the driver does, so that must be far under the
-# tolerance even at this many times the largest |K| and cost.
-WORST_ROUNDING = 1e-11
+# The rows of the classes on each side of a bundle: for a stored matrix that stays in cache, and for
+# float32, which has no matrix.
+BUNDLE_ROWS, FLOAT32_BUNDLE_ROWS = 400, 4000
 
 
-def small_bundles(data: TrainingSet, recipe: Recipe, gram: Gram, stiffness: float) -> list[Bundle]:
-    """The subproblems to solve in batches, if their kernel is exact and needs no repair."""
-    is_usual = type(recipe.solver) is Decomposition and recipe.solver.iterations is None
-    has_nu_pairs = isinstance(data.task, NuClassification) and data.task.classes > 2
-    if not is_usual or monitor.current().replay:
-        return []
-    if data.task.form is not Form.ZERO_SUM and not has_nu_pairs:
-        return []
-    if WORST_ROUNDING * stiffness > data.task.tolerance(recipe.tol, data.y):
-        return []
-    shared_rows = SHARED_ROWS * min(max(gram.cost / CHEAP, 1), 3)
-    return data.task.bundles(data.y, BATCH_VARIABLES, int(shared_rows))
+def small_bundles(
+    data: TrainingSet, recipe: Recipe, gram: Gram, largest_cost: float
+) -> tuple[list[Bundle], Float32Gram | None]:
+    """The subproblems to solve in batches, if their kernel is exact and needs no repair.
+
+    Also returns the float32 matrix that they are to use, if any.
+    """
+    task, tol = data.task, data.task.tolerance(recipe.tol, data.y)
+    has_nu_pairs = isinstance(task, NuClassification) and task.classes > 2
+    is_batched = recipe.allows_batches and (task.form is Form.ZERO_SUM or has_nu_pairs)
+    if not is_batched or WORST_ROUNDING * gram.magnitude * largest_cost > tol:
+        return [], None
+    rows, variables = task.largest_subproblem(data.y)
+    finest = tol * THIN_MARGIN if has_nu_pairs else tol
+    typical = len(data) / task.subproblem_count**0.5
+    if rows <= FLOAT32_ROWS or task.subproblem_count > 1:
+        scale = task.gradient_scale(data.y)
+        if float32 := batch_float32(gram, typical, finest, scale, largest_cost):
+            most = FLOAT32_ROWS * variables // rows
+            return task.bundles(data.y, most, 2 * FLOAT32_BUNDLE_ROWS, FLOAT32_BUNDLE_ROWS), float32
+    shared_rows = int(SHARED_ROWS * min(max(gram.cost / CHEAP, 1), 3))
+    return task.bundles(data.y, BATCH_VARIABLES, shared_rows, BUNDLE_ROWS), None
 
 
 class _Refits(NamedTuple):
@@ -65,7 +87,7 @@ def _refits(
         trained = fold.trained[rows]
         kept = trained if problem.size == count else trained[problem.rows]
         narrowed = batch._replace(lower=batch.lower * kept, upper=batch.upper * kept)
-        refit = narrowed.advance(tol, batch.budgets, full.beta * kept)
+        refit = narrowed.advance(tol, batch.budgets, full.beta * kept, near=full)
         decisions = levelled((refit.gradient - batch.linear)[:count], own, trained * costs, sizes)
         # If a class has no other row to learn from, the full model's decisions stand in.
         is_lopsided = np.add.reduceat(narrowed.upper, starts) == 0
@@ -130,33 +152,40 @@ def _part(models: Models, targets: Array, found: BatchSolution, place: int) -> S
 
 
 def fit_bundle(
-    data: TrainingSet, bundle: Bundle, gram: Gram, costs: Array, recipe: Recipe, folds: list[Fold]
-) -> Solved:
-    """`gram`, `costs` and `folds` are on all the training rows."""
+    data: TrainingSet, gram: Gram, float32: Float32Gram | None, costs: Array, recipe: Recipe,
+    bundle: Bundle, folds: list[Fold],
+) -> Solved:  # fmt: skip
+    """The matrices, `costs` and `folds` are on all the training rows."""
     task, rows = data.task, bundle.rows[bundle.places]
-    matrix = gram.dense() if task.subproblem_count == 1 else gram.block(bundle.rows, bundle.rows)
+    if task.subproblem_count > 1:
+        gram, float32 = gram.subset(bundle.rows), float32 and float32.subset(bundle.rows)
+    elif float32 and folds and gram.size <= loops.working_sets.KEPT_ROWS:
+        float32 = float32.held()  # the folds read the same rows again
+    gram = gram if float32 else gram.held()
     # The subproblems share no variable, so the task builds them all as one dual.
-    view = StoredGram(matrix, gram.magnitude, bundle.places)
+    view = gram.subset(bundle.places)
     problem = task.dual(view, bundle.targets, costs[rows], True)
     if problem.has_free_margin:  # each pair has totals of its own, which are set below
         problem = classification(view, bundle.targets > 0, costs[rows])
-    sizes = bundle.sizes * (problem.size // len(rows))
-    places = bundle.places if problem.size == len(rows) else bundle.places[problem.rows]
-    bounds = problem.linear, problem.lower, problem.upper
-    batch = Batch(matrix, gram.magnitude, places, sizes.cumsum(), sizes, *bounds)
+    copies = problem.size // len(rows)
+    sizes = bundle.sizes * copies
+    places = bundle.places if copies == 1 else bundle.places[problem.rows]
+    duals = problem.linear, problem.lower, problem.upper, np.zeros((len(sizes), 1))
+    batch = Batch(gram, float32, places, sizes.cumsum(), sizes, *duals, copies)
 
     draws_curves = monitor.current().trace and task.subproblem_count <= MOST_CURVES
     tol = task.tolerance(recipe.tol, bundle.targets)
     alpha_unit, nu_raised = np.ones(1), False
-    with monitor.quietly(trace=draws_curves):
+    limits = tol, recipe.deadline, recipe.can_finish
+    with monitor.quietly(draws_curves, recipe.can_finish):
         if isinstance(task, NuClassification):
             equivalent = batch_margins(batch, task.nu, tol, recipe.deadline)
             batch, nu_raised = equivalent.batch, equivalent.any_missing
             alpha_unit = equivalent.margins.repeat(sizes)
-            found = solve_batch(batch, tol, recipe.deadline, draws_curves, equivalent.start)
+            found = solve_batch(batch, *limits, draws_curves, equivalent.start)
             found.count_earlier(equivalent.iterations)
         else:
-            found = solve_batch(batch, tol, recipe.deadline, draws_curves)
+            found = solve_batch(batch, *limits, draws_curves)
     solution = found.solution()
     require_model(solution, recipe)
 
@@ -164,7 +193,7 @@ def fit_bundle(
     if folds:
         rough = task.tolerance(FOLD_TOLERANCE, bundle.targets)
         refits = _refits(problem, batch, found.points, bundle, costs[rows], rough, folds)
-        if recipe.probability and is_nearly_diagonal(StoredGram(matrix, gram.magnitude)):
+        if recipe.probability and is_nearly_diagonal(gram):
             thresholds = _thresholds(refits, batch, figures.bias, bundle, data.evidence[rows])
         held = _held_decisions(refits, bundle)
     beta = problem.by_row(found.points.beta)

@@ -10,7 +10,8 @@ from ..base import monitor
 from ..base.arrays import Array
 from ..gram.matrix import KernelOperator
 from ..gram.spectrum import RepairedGram
-from ..solvers import Decomposition, DualProblem, Solution, Status, margin, solve
+from ..solvers import Decomposition, DualProblem, Form, Solution, Status, margin, solve
+from ..solvers.alone import solve_alone
 from ..solvers.decomposition import rough_form
 from ..solvers.population import PopulationSolver
 from .folds import Fold
@@ -86,7 +87,10 @@ def require_model(solution: Solution, recipe: Recipe) -> None:
 
 
 def _solved(problem: DualProblem, recipe: Recipe, tol: float) -> Solution:
-    solution = solve(
+    solution = None
+    if problem.form is Form.TOTALS and problem.convex and recipe.allows_batches:
+        solution = solve_alone(problem, tol, recipe.deadline, recipe.can_finish)
+    solution = solution or solve(
         problem,
         recipe.solver,
         tol,

@@ -16,7 +16,6 @@ from ..gram.matrix import Gram
 from .classes import class_pairs, class_support, least_margins
 
 TARGET_BANDS = 8  # a numeric target's strata
-BUNDLE_ROWS = 400  # of the classes on each side of a bundle, whose matrix then stays in cache
 
 
 class Subproblem(NamedTuple):
@@ -27,7 +26,7 @@ class Subproblem(NamedTuple):
 
 
 class Bundle(NamedTuple):
-    """Small subproblems on few enough rows for one stored matrix, laid end to end."""
+    """Small subproblems on few enough rows to share one matrix, laid end to end."""
 
     numbers: Array  # of the subproblems
     sizes: Array  # their numbers of rows
@@ -55,7 +54,7 @@ class Task:
         """The number of columns of the decisions."""
         return 1
 
-    def bundles(self, y: Array, most: int, shared_rows: int) -> list[Bundle]:
+    def bundles(self, y: Array, most: int, shared_rows: int, run_rows: int) -> list[Bundle]:
         """The subproblems that have at most `most` variables. Up to `shared_rows`, in one."""
         if self.largest_subproblem(y)[1] > most:
             return []
@@ -73,6 +72,10 @@ class Task:
     def tolerance(self, tol: float, targets: Array) -> float:
         """The KKT tolerance for a subproblem, given the user's."""
         return tol
+
+    def gradient_scale(self, y: Array) -> float:
+        """About the largest |q| of its duals."""
+        return 1.0
 
     def has_both_sides(self, targets: Array) -> bool:
         """Whether a subproblem can be learnt from rows with these targets."""
@@ -126,16 +129,16 @@ class Classification(Task):
     def subproblem_count(self) -> int:
         return self.classes * (self.classes - 1) // 2
 
-    def bundles(self, y: Array, most: int, shared_rows: int) -> list[Bundle]:
-        """The classes are cut into runs, and the pairs between two runs make a bundle."""
+    def bundles(self, y: Array, most: int, shared_rows: int, run_rows: int) -> list[Bundle]:
+        """Classes are cut into runs of `run_rows`. The pairs between two runs make a bundle."""
         if self.classes == 2:
-            return super().bundles(y, most, shared_rows)
+            return super().bundles(y, most, shared_rows, run_rows)
         counts = np.bincount(y, minlength=self.classes)
         first, second = class_pairs(self.classes)
         small = (counts[first] + counts[second] <= most).nonzero()[0]
         if len(y) <= shared_rows or not len(small):
             return [self._bundle(y, counts, small)] if len(small) else []
-        runs = (counts.cumsum() - counts) // BUNDLE_ROWS
+        runs = (counts.cumsum() - counts) // run_rows
         keys = runs[first[small]] * (runs[-1] + 1) + runs[second[small]]
         order = keys.argsort(kind="stable")
         cuts = np.diff(keys[order]).nonzero()[0] + 1
@@ -213,6 +216,9 @@ class Regression(Task):
     def tolerance(self, tol: float, targets: Array) -> float:
         # A target in thousandths would meet an absolute tolerance before anything was learnt.
         return tol * (min(float(targets.std()), 1.0) or 1.0)
+
+    def gradient_scale(self, y: Array) -> float:
+        return float(np.abs(y).max()) + self.epsilon
 
     def strata(self, y: Array) -> Array:
         edges = np.quantile(y, np.arange(1, TARGET_BANDS) / TARGET_BANDS)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from ..solvers.primal import PrimalNewton, needs_primal
 from .approximation import checked_approximation
 from .fit import Fit, assemble_models
 from .folds import Fold
-from .held_out import FoldPlan, calibration_of, held_decisions, joint_decisions
+from .held_out import FoldPlan, calibration_of, held_decisions, joint_decisions, needed_share
 from .parts import Parts, Solved
 from .predictor import Predictor
 from .recipe import Recipe
@@ -79,8 +80,12 @@ def train(kernel: Kernel | Gram, data: TrainingSet, recipe: Recipe, is_psd: bool
         part = gram if data.task.subproblem_count == 1 else gram.subset(subproblem.rows)
         return RepairedGram(part, True) if in_primal else _repaired(part, repair, rank)
 
-    bundles = [] if repair or rank else small_bundles(data, recipe, gram, stiffness)
-    parts, common_folds = _fit_parts(data, recipe, gram, costs, bundles, repaired)
+    bundles: list[Bundle] = []
+    float32 = None
+    if not (repair or rank):
+        bundles, float32 = small_bundles(data, recipe, gram, costs.max())
+    together = partial(fit_bundle, data, gram, float32, costs, recipe)
+    parts, common_folds = _fit_parts(data, recipe, costs, bundles, together, repaired)
     expansion, support, alpha = assemble_models(fitted, data, parts.models, parts.weights)
 
     def decide(rows: Array) -> Array:
@@ -117,9 +122,9 @@ def train(kernel: Kernel | Gram, data: TrainingSet, recipe: Recipe, is_psd: bool
 def _fit_parts(
     data: TrainingSet,
     recipe: Recipe,
-    gram: Gram,
     costs: Array,
     bundles: list[Bundle],
+    together: Callable[[Bundle, list[Fold]], Solved],
     repaired: Callable[[Subproblem], RepairedGram],
 ) -> tuple[Parts, list[Fold]]:
     """Solve the bundles, then the other subproblems. Also returns the folds that all have had."""
@@ -129,30 +134,34 @@ def _fit_parts(
         is_left[bundle.numbers] = False
     left = is_left.nonzero()[0].tolist()
     subproblems = task.subproblems(data.y) if left else []
-    plan = None
+    alone = [subproblems[number] for number in left]
+    folds: list[list[Fold]] = [[]] * (len(bundles) + len(left))  # the bundles' first
+    common: list[Fold] = []
     if recipe.probability or recipe.validate:
-        plan = FoldPlan(data, [subproblems[number] for number in left], bool(bundles), recipe.seed)
+        shares = [needed_share(data, bundle.rows, bundle.sizes.min()) for bundle in bundles]
+        shares += [needed_share(data, own.rows, len(own.rows)) for own in alone]
+        plan = FoldPlan(data, shares, recipe.seed)
+        folds, common = [plan.first(share) for share in shares], plan.common
     evidence = data.evidence if recipe.probability else None
 
     def fit_together(place: int) -> Solved:
-        solved = fit_bundle(data, bundles[place], gram, costs, recipe, plan.folds if plan else [])
+        solved = together(bundles[place], folds[place])
         if not left:  # beside a large subproblem they take no time
             monitor.current().on_progress((place + 1) / len(bundles))
         return solved
 
     def fit_alone(place: int) -> Solved:
-        own = subproblems[left[place]]
-        folds = plan.of(own) if plan else []
+        own, own_folds = alone[place], folds[len(bundles) + place]
         with monitor.stage(place / len(left), (place + 1) / len(left)):
-            fit = fit_subproblem(task, own, repaired(own), costs, recipe, folds, evidence)
-        return Solved.alone(left[place], fit, folds)
+            fit = fit_subproblem(task, own, repaired(own), costs, recipe, own_folds, evidence)
+        return Solved.alone(left[place], fit, own_folds)
 
     solved = each(fit_together, range(len(bundles)))
     if left:
         largest, _ = task.largest_subproblem(data.y)
         is_threaded = len(left) >= 2 * cores() and largest in THREADED_ROWS
         solved += each(fit_alone, range(len(left)), is_threaded)
-    return Parts(solved), plan.common if plan else []
+    return Parts(solved), common
 
 
 def _repaired(gram: Gram, repair: str | None, rank: int) -> RepairedGram:

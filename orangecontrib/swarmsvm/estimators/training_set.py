@@ -127,7 +127,8 @@ class TrainingSet:
         count = int(opens.sum())
 
         # Scatter the sorted rows, so that any evenly spaced or leading part is a fair sample.
-        places = (np.arange(count) * GOLDEN_RATIO % 1).argsort()
+        multiples = np.arange(count) * GOLDEN_RATIO
+        places = (multiples - np.floor(multiples)).argsort()
         kept, sites = np.empty((2, count), np.int64)
         kept[places] = order[opens]
         sites[places] = (~same).cumsum()[opens]

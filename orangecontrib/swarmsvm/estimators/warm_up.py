@@ -5,28 +5,36 @@ import scipy.sparse as sp
 
 from ..base import monitor
 from ..base.threads import abandonable
+from ..gram.float32 import FEWEST_ROWS
 from ..solvers import SOLVERS
 from .svm import SVC
 
 _ready: set[str] = set()
 
 
-def is_warm(solver: str) -> bool:
-    """Whether this solver's loops are loaded."""
-    return solver in _ready
+def _stages(solver: str, rows: int) -> set[str]:
+    """The float32 loops take as long to compile as all the rest, and few rows don't need them."""
+    return {solver, "float32"} if solver == "decomposition" and rows >= FEWEST_ROWS else {solver}
 
 
-def warm_up(solver: str = "decomposition") -> None:
+def is_warm(solver: str, rows: int) -> bool:
+    """Whether the loops are loaded that this solver needs for so many rows."""
+    return _stages(solver, rows) <= _ready
+
+
+def warm_up(solver: str, rows: int) -> None:
     """The first call after an install compiles; later processes only load."""
-    if solver not in _ready:
-        X = np.random.default_rng(0).normal(size=(700, 2))
-        y = X[:, 0] > X[:, 1] ** 2 - 1
+    X = np.random.default_rng(0).normal(size=(700, 2))
+    y = X[:, 0] > X[:, 1] ** 2 - 1
+    for stage in _stages(solver, rows) - _ready:
         with monitor.watching(monitor.Monitor()):
-            SVC(solver=solver, max_iter=40).fit_in_detail(X[:60], y[:60])
-            if solver == "decomposition":  # a batch; then float32 and momentum
-                SVC(probability=True).fit_in_detail(X[:60], y[:60])
+            if stage == "float32":
                 SVC(C=300, probability=True).fit_in_detail(X, y)
-        _ready.add(solver)
+            elif stage == "decomposition":
+                SVC(probability=True).fit_in_detail(X[:60], y[:60])
+            else:
+                SVC(solver=solver, max_iter=40).fit_in_detail(X[:60], y[:60])
+        _ready.add(stage)
 
 
 def warm_up_everything() -> None:
@@ -41,9 +49,10 @@ def _fit_with_every_loop() -> None:
     y = np.sin(9 * X[:, 0]) > X[:, 1]
     with monitor.watching(monitor.Monitor()):
         for solver in SOLVERS:
-            warm_up(solver)
+            warm_up(solver, len(y))
         for kernel in ("linear", "rbf"):  # these reach the loops for larger problems
-            SVC(kernel=kernel, C=100, probability=True).fit_in_detail(X, y)
+            SVC(kernel=kernel, C=100, probability=True, max_iter=10**6).fit_in_detail(X, y)
         SVC(kernel="linear").fit_in_detail(sp.identity(len(y), format="csr"), y)
         categories = np.eye(50)[np.arange(len(y)) % 50]
-        SVC(C=10, probability=True).fit_in_detail(np.hstack([X, categories]), y)
+        for most in (-1, 10**6):  # in a batch, and by the driver
+            SVC(C=10, probability=True, max_iter=most).fit_in_detail(np.hstack([X, categories]), y)

@@ -1,6 +1,7 @@
 """An RBF kernel's matrix in float32: several times as quick, and good enough to search with."""
 
 from functools import cached_property, partial
+from typing import cast
 
 import numpy as np
 
@@ -35,7 +36,7 @@ class Float32Gram(KernelOperator):
     def __init__(
         self, points: Points, index: Array, error_bounds: Array, rows: LazyRows | None = None
     ) -> None:
-        self._points, self._index, self._point_errors = points, index, error_bounds
+        self.points, self.index, self.point_errors = points, index, error_bounds
         self._rows = rows
         self.size = len(index)
         self.cost = (points.values.shape[1] + 12) / 2
@@ -43,16 +44,16 @@ class Float32Gram(KernelOperator):
 
     @cached_property
     def error_bounds(self) -> Array:
-        return self._point_errors[self._index]
+        return self.point_errors[self.index]
 
     def _pack(self, index: Array) -> Array:
-        panel = _aligned(_padded(len(index)) * self._points.width)
-        loops.float32.pack(*self._points, index, panel)
+        panel = _aligned(_padded(len(index)) * self.points.width)
+        loops.float32.pack(*self.points.kernel, index, panel)
         return panel
 
     @cached_property
     def _panel(self) -> Array:
-        return self._pack(self._index)
+        return self._pack(self.index)
 
     def square(self, index: Array | None = None) -> LazyRows:
         if index is not None:
@@ -62,20 +63,27 @@ class Float32Gram(KernelOperator):
         store = _aligned(self.size * _padded(self.size)).reshape(self.size, -1)
         slots = np.full(self.size + 1, -1)
         slots[-1] = 0
-        return LazyRows(store, (*self._points, self._index, self._panel, slots))
+        return LazyRows(store, (*self.points.kernel, self.index, self._panel, slots))
+
+    @property
+    def known_rows(self) -> tuple[Array, Array]:
+        """The store of the rows that it holds, and their slots; empty unless it `is_held`."""
+        if self._rows is None:
+            return np.empty((0, 0), np.float32), np.empty(0, np.int64)
+        return self._rows.store, cast(Array, self._rows.source[-1])
 
     def held(self) -> "Float32Gram":
         if self.is_held:
             return self
-        return Float32Gram(self._points, self._index, self._point_errors, self.square())
+        return Float32Gram(self.points, self.index, self.point_errors, self.square())
 
     def _product(self, panel: Array, count: int, columns: Array, weights: Array) -> Array:
         whole = _padded(len(columns), TILE_ROWS)
         rows, scales = np.zeros(whole, np.int64), np.zeros(whole, np.float32)
-        rows[: len(columns)] = self._index[columns]
+        rows[: len(columns)] = self.index[columns]
         scales[: len(columns)] = weights
         out = np.zeros(_padded(count))
-        add = partial(loops.float32.add_product, *self._points, rows, scales, panel, out)
+        add = partial(loops.float32.add_product, *self.points.kernel, rows, scales, panel, out)
         in_ranges(add, len(out), count * whole * self.cost, LANES)
         return out[:count]
 
@@ -88,10 +96,10 @@ class Float32Gram(KernelOperator):
     def product_at(self, rows: Array, columns: Array, weights: Array) -> Array:
         if self.is_held or (self.size - len(rows)) * len(columns) < PACKING_WORK * len(rows):
             return self.product(columns, weights)[rows]
-        return self._product(self._pack(self._index[rows]), len(rows), columns, weights)
+        return self._product(self._pack(self.index[rows]), len(rows), columns, weights)
 
     def subset(self, index: Array) -> "Float32Gram":
-        return Float32Gram(self._points, self._index[index], self._point_errors)
+        return Float32Gram(self.points, self.index[index], self.point_errors)
 
 
 def _rbf_gamma(program: Program) -> float | None:

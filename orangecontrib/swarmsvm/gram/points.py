@@ -21,9 +21,20 @@ MOST_LISTED = 128  # for any one point, since all get as much room
 class Points(NamedTuple):
     """Scaled rows x, each followed by h = −‖x‖²/2, so that the kernel is 2^(x·z + hₓ + h_z)."""
 
-    values: Array
+    values: Array  # in float32
     columns: Array | None  # of the values, if only non-zero ones are listed; then their number
     width: int  # of a whole row, with its h
+    exact: Array  # the values in float64
+
+    @property
+    def kernel(self) -> tuple[Array, Array | None, int]:
+        """As the loops take it, in float32."""
+        return self.values, self.columns, self.width
+
+    @property
+    def exact_kernel(self) -> tuple[Array, Array | None, int]:
+        """The same in float64."""
+        return self.exact, self.columns, self.width
 
     @property
     def error_bounds(self) -> Array:
@@ -31,6 +42,14 @@ class Points(NamedTuple):
         # A far point has a small kernel value unless this one is far too, so only its size counts.
         halves = -self.values[:, -1].astype(float)
         return 6e-8 * (3 + np.sqrt(self.values.shape[1] - 1)) * (2 + 2 * halves)
+
+
+def _without(X: Array, centre: Array) -> sp.csr_matrix:
+    """X − centre. scipy's own conversion takes several times as long."""
+    places = np.flatnonzero(X != centre)
+    columns, starts = places % max(X.shape[1], 1), np.arange(len(X) + 1) * X.shape[1]
+    values = X.ravel()[places] - centre[columns]
+    return sp.csr_matrix((values, columns, places.searchsorted(starts)), X.shape)
 
 
 def _listed(rows: Rows, scale: float) -> tuple[Array, Array] | None:
@@ -43,7 +62,8 @@ def _listed(rows: Rows, scale: float) -> tuple[Array, Array] | None:
     in_sparse = 0 if rows.sparse is None else rows.sparse.nnz / rows.count
     if np.count_nonzero(sample != centre) / len(sample) + in_sparse > most:
         return None
-    matrix = sp.csr_matrix(FeatureMatrix(rows.filled - centre, rows.sparse).matrix())
+    matrix = _without(rows.filled, centre)
+    matrix = matrix if rows.sparse is None else sp.hstack([matrix, rows.sparse], format="csr")
     counts = np.diff(matrix.indptr)
     if counts.max() > MOST_LISTED:
         return None
@@ -70,7 +90,7 @@ def points_of(rows: Rows, gamma: float, entry_cost: float) -> Points | None:
     halves = np.einsum("ij,ij->i", scaled, scaled) / 2
     if not halves.max() < FURTHEST:
         return None
-    values = np.empty((rows.count, scaled.shape[1] + 1), np.float32)
+    values = np.empty((rows.count, scaled.shape[1] + 1))
     values[:, :-1] = scaled
     values[:, -1] = -halves
-    return Points(values, columns, width + 1)
+    return Points(values.astype(np.float32), columns, width + 1, values)

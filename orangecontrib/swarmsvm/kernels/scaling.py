@@ -26,11 +26,12 @@ from ..base.arrays import (
 )
 from ..base.linalg import eigh
 from ..base.storage import stored
-from .standardise import Tails, kept_sparse, standardised, z_scores
+from .standardise import Tails, indicators, kept_sparse, standardised, z_scores
 
 RANK_KNOTS = np.linspace(0, 1, 65)  # the ranks that are stored; others are interpolated
 FAR_OFFSET = 10  # standard deviations from 0, past which a linear kernel's column is centred
 WHITENING_SHRINKAGE = 0.2  # towards a sphere, so that directions of little spread aren't blown up
+CATEGORY_GAIN = 2.5  # of columns of 0 and 1, where they hold the signal
 WHITENED_COLUMNS = 5000  # the most whose covariance is factorised
 
 
@@ -137,6 +138,11 @@ def _standard(X: Matrix, weights: Array, groups: Array | None, bend: bool = Fals
     return FeatureMap(tails=tails, shift=shift, factor=factor)
 
 
+def _categories_first(X: Matrix, weights: Array, groups: Array | None) -> FeatureMap:
+    tails, shift, factor = standardised(X, weights, bend=True)
+    return FeatureMap(tails=tails, shift=shift, factor=factor * CATEGORY_GAIN ** indicators(X))
+
+
 def _range(X: Matrix, weights: Array, groups: Array | None) -> FeatureMap:
     low, high = column_range(X)
     shift = (low + high) / 2 * ~kept_sparse(column_share(X != 0, weights))
@@ -148,13 +154,17 @@ def _ranks(X: Matrix, weights: Array, groups: Array | None) -> FeatureMap:
     return replace(_standard(FeatureMap(knots=knots)(X), weights, groups), knots=knots)
 
 
+def correlation_ratios(X: Matrix, weights: Array, groups: Array | None) -> Array:
+    """For each column, the deviation of the groups' means, over its own."""
+    shift, factor = z_scores(X, weights)
+    shares, means = _class_means(FeatureMap(shift=shift, factor=factor)(X), weights, groups)
+    return np.sqrt(shares @ (means - shares @ means) ** 2)
+
+
 def _relevance(X: Matrix, weights: Array, groups: Array | None) -> FeatureMap:
     """Weighs each column by its correlation ratio with the classes."""
-    shift, factor = z_scores(X, weights)
-    view = FeatureMap(shift=shift, factor=factor)
-    shares, means = _class_means(view(X), weights, groups)
-    ratio = np.sqrt(shares @ (means - shares @ means) ** 2)
-    return replace(view, factor=factor * ratio / (np.sqrt(np.mean(ratio**2)) or 1.0))
+    (shift, factor), ratio = z_scores(X, weights), correlation_ratios(X, weights, groups)
+    return FeatureMap(shift=shift, factor=factor * ratio / (np.sqrt(np.mean(ratio**2)) or 1.0))
 
 
 def _whitened(X: Matrix, weights: Array, groups: Array | None) -> FeatureMap:
@@ -185,6 +195,7 @@ class Scaling(NamedTuple):
 _SCALINGS = {
     "standard": Scaling("Standardised", _standard),
     "robust": Scaling("Robustly standardised", partial(_standard, bend=True)),
+    "categorical": Scaling("Robust, stressing categories", _categories_first),
     "range": Scaling("Scaled to [−1, 1]", _range),
     "none": Scaling("Not scaled", _unscaled),
     "rank": Scaling("Ranks", _ranks),

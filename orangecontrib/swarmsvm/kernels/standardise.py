@@ -102,6 +102,11 @@ def _counts(mask: Matrix) -> Array:
     return np.asarray(mask.sum(axis=0)).ravel()
 
 
+def indicators(X: Matrix) -> Array:
+    """Which columns hold only 0 and 1."""
+    return _counts(X != 0) == _counts(X == 1)
+
+
 def _words(X: Matrix, weights: Array, filled: Array, is_indicator: Array) -> Array:
     """Columns that count or weigh words, or the like: many, mostly zero, and all in one unit."""
     none = np.zeros(X.shape[1], bool)
@@ -158,9 +163,7 @@ def standardised(X: Matrix, weights: Array, bend: bool) -> tuple[Tails | None, A
     each other: a variance of 1 would blow up every rare category or word.
     """
     mean, variance = column_moments(X, weights)
-    is_filled = X != 0
-    filled = column_share(is_filled, weights)
-    is_indicator = _counts(is_filled) == _counts(X == 1)
+    filled, is_indicator = column_share(X != 0, weights), indicators(X)
     words, is_sparse = _words(X, weights, filled, is_indicator), kept_sparse(filled)
 
     tails = None

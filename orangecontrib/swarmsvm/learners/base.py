@@ -89,7 +89,11 @@ class BaseLearner(Learner, LearnerScorer):
         require_target(data.domain)
         scaling = OPTIONS["scaling"].check("scaling", self.params["scaling"])
         processed = self.preprocess(data) if len(data) else data
-        return Prepared.of(data, processed, self.params["kernel"], scaling)
+        return self._balanced(Prepared.of(data, processed, self.params["kernel"], scaling))
+
+    def _balanced(self, prepared: Prepared) -> Prepared:
+        """With the scaling that suits the learner's kernel on these rows."""
+        return prepared
 
     def train(self, data: Table, **options: bool) -> Trained:
         """`options` are those of the estimator's `fit_in_detail`, such as `validate`."""

@@ -1,13 +1,16 @@
 """`SVMLearner`: any trainer, on a table with a class or a numeric target."""
 
+from dataclasses import replace
 from typing import Any
 
 from ..base.arrays import Seed, target_units
 from ..estimators import SVC, SVR, NuSVC, NuSVR
 from ..estimators.single import named_kernel
 from ..kernels import Kernel
+from .balance import BALANCE_NOTE, categories_need_weight
 from .base import BaseLearner
 from .prepared import Prepared
+from .units import is_automatic, tamed
 
 
 class KernelLearner(BaseLearner):
@@ -102,6 +105,17 @@ class SVMLearner(KernelLearner):
         if prepared.domain.has_discrete_class or self.params["scaling"] == "none":
             return 0.0, 1.0
         return target_units(prepared.y, prepared.weights)
+
+    def _balanced(self, prepared: Prepared) -> Prepared:
+        kernel = self._kernel_for(prepared)
+        if prepared.scaling != "standard" or not is_automatic(kernel) or kernel.factors[0].scaling:
+            return prepared
+        targets = prepared.y
+        if not prepared.domain.has_discrete_class:
+            targets = tamed(targets, self._target_units(prepared))
+        if not categories_need_weight(prepared.kernel(kernel), prepared, targets):
+            return prepared
+        return replace(prepared, scaling="categorical", notes=[*prepared.notes, BALANCE_NOTE])
 
     def _estimator(self, prepared: Prepared) -> Any:
         has_classes, loss = prepared.domain.has_discrete_class, self.params["loss"]

@@ -28,8 +28,8 @@ LITTLE_SKILL = 0.9  # of a constant's squared error
 PLAIN_SIGNAL, LUCKY_SQUARES = 0.1, 20
 FURTHEST = 4  # spreads from the median, past which a target's size doesn't count in the test
 NARROWED_NOTE = (
-    "The features say little about the target: on held-out rows, the usual model did about as well "
-    "as a constant, or worse. A more cautious one, as with a lower C, did better and took its place."
+    "The features say little about the target: on held-out rows, the usual model did about as "
+    "well as a constant, or worse. A more cautious one, as with a lower C, took its place."
 )
 
 
@@ -38,6 +38,16 @@ class _Errors(NamedTuple):
 
     absolute: float  # to which a slip adds the same in any units
     squared: float  # as a share of a constant's
+
+
+def is_automatic(kernel: Kernel) -> bool:
+    """Whether it is the default. Whoever sets a kernel or its width must see what that does."""
+    return isinstance(kernel, RBF) and kernel.gamma is None
+
+
+def tamed(y: Array, units: tuple[float, float]) -> Array:
+    """The targets in these units, without the size of the far ones."""
+    return ((y - units[0]) / units[1]).clip(-FURTHEST, FURTHEST)
 
 
 def _held_out_errors(kernel: Kernel, rows: TrainingSet, spread: float, usual: float) -> _Errors:
@@ -84,10 +94,7 @@ def checked_units(
     (shift, usual), y, weights = robust, prepared.y, prepared.weights
     deviation = float(np.sqrt(np.cov(y, aweights=weights, ddof=0)))
     is_disputed = DISPUTED * usual < deviation < np.inf
-    # Whoever sets a kernel or its width must see what that does, even if it is to overfit.
-    is_automatic = isinstance(kernel, RBF) and kernel.gamma is None
-    targets = ((y - shift) / usual).clip(-FURTHEST, FURTHEST)
-    may_be_noise = is_automatic and not _has_plain_signal(prepared, targets)
+    may_be_noise = is_automatic(kernel) and not _has_plain_signal(prepared, tamed(y, robust))
     if not (is_disputed or may_be_noise):
         return robust
     rows = TrainingSet.of(prepared.X, y, weights, Regression(0.0))

@@ -1,10 +1,15 @@
-"""Many small problems on one stored matrix in one call: for fits, folds and searches."""
+"""Many small problems in one call: for fits, folds and searches.
+
+Each loop does the problems `first` to `last`. Problem p has the variables up to ends[p]. With two
+`groups`, its positive variables come first.
+"""
 
 import numpy as np
 
 from ..base.arrays import Array
 from .certificate import duality_gap, measure, rebalance
 from .momentum import pushed_smo
+from .pairs import group_split
 from .simd import compiled, helper, line_start
 
 VECTOR = 16  # a block's rows are padded to whole vectors, so that no loop has a remainder
@@ -35,16 +40,11 @@ def _gather(K: Array, places: Array, block: Array) -> None:
 @compiled
 def solve_each(
     K: Array, ends: Array, places: Array, linear: Array, lower: Array, upper: Array, tol: float,
-    groups: int, steps: Array, beta: Array, gradient: Array, figures: Array, first: int, last: int,
+    groups: int, steps: Array, beta: Array, gradient: Array, taken: Array, first: int, last: int,
 ) -> None:  # fmt: skip
-    """Take pair steps on the problems `first` to `last`, each with Σβ = 0, from `beta`.
+    """Take up to steps[p] pair steps from `beta`, on the rows `places` of a stored matrix.
 
-    Problem p has the variables up to ends[p], on the rows `places` of K, and gets steps[p] steps.
-    Its column of `figures` is set to the steps taken, the dual value, the violation, the gap, the
-    bias, Σβ and Σ|β|.
-
-    With two `groups`, whose totals `beta` must meet, a problem's positive variables come first. It
-    then gets only its steps, its violation and, in place of the bias, its margin.
+    Sets the gradient, and the number of steps `taken`.
     """
     memory = np.empty(0)
     for p in range(first, last):
@@ -64,8 +64,6 @@ def solve_each(
             block = memory[line_start(memory) :][: size * width].reshape(size, width)
             _gather(K, own, block)
         if is_warm:
-            if groups == 1:
-                rebalance(x, low, high, 0.0)
             for i in range(size):
                 row, weight = block[i], x[i]
                 for k in range(size if weight else 0):
@@ -74,19 +72,42 @@ def solve_each(
             continue
         # An easy problem is solved in fewer steps than it has variables, and needs no momentum.
         rule = np.bool_(True), groups, size  # a plain True would be compiled apart
-        figures[0, p] = pushed_smo(block, None, g, x, low, high, tol, steps[p], *rule)
-        split = size
-        while groups == 2 and high[split - 1] <= 0:
-            split -= 1
-        first_group = measure(g[:split], x[:split], q[:split], low[:split], high[:split])
-        objective, violation, bias, total, mass, _ = first_group
-        if groups == 2:
-            second_group = measure(g[split:], x[split:], q[split:], low[split:], high[split:])
-            figures[2, p], figures[4, p] = (
-                max(violation, second_group[1]),
-                (second_group[2] - bias) / 2,
-            )
-        else:
-            figures[1, p], figures[2, p] = -objective, violation
-            figures[3, p], figures[4, p] = duality_gap(g, x, low, high, bias), bias
-            figures[5, p], figures[6, p] = total, mass
+        taken[p] = pushed_smo(block, None, g, x, low, high, tol, steps[p], *rule)
+
+
+@compiled
+def balance_each(
+    ends: Array, lower: Array, upper: Array, beta: Array, first: int, last: int
+) -> None:
+    """Restore Σβ = 0."""
+    for p in range(first, last):
+        start, end = ends[p - 1] if p else 0, ends[p]
+        rebalance(beta[start:end], lower[start:end], upper[start:end], 0.0)
+
+
+@compiled
+def grade_each(
+    ends: Array, linear: Array, lower: Array, upper: Array, totals: Array, thin: float,
+    beta: Array, gradient: Array, figures: Array, first: int, last: int,
+) -> None:  # fmt: skip
+    """Set a column of `figures`, which are zeros, after the steps; see `solvers.batch.Figures`.
+
+    totals[p] has an entry for each group. If `thin` isn't 0, the violation is in margins.
+    """
+    groups = totals.shape[1]
+    for p in range(first, last):
+        start, end = ends[p - 1] if p else 0, ends[p]
+        split = start + group_split(upper[start:end], groups)
+        for group in range(groups):
+            a, b = (split, end) if group else (start, split)
+            g, x, low, high = gradient[a:b], beta[a:b], lower[a:b], upper[a:b]
+            objective, violation, multiplier, total, mass, _ = measure(g, x, linear[a:b], low, high)
+            figures[1, p] -= objective
+            figures[2, p] = max(figures[2, p], violation)
+            figures[3, p] += duality_gap(g, x, low, high, multiplier)
+            figures[4, p] += multiplier / groups
+            figures[5, p] += abs(total - totals[p, group])
+            figures[6, p] += mass
+            figures[7, p] += (groups - 1) * multiplier * (group - 0.5)
+        if thin:
+            figures[2, p] /= max(figures[7, p], thin)

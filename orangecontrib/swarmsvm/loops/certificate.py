@@ -8,6 +8,32 @@ from ..base.arrays import Array
 from .pairs import extremes
 from .simd import compiled, summing
 
+STEP_ROUNDING = 10  # float32 errors that a step of unit length may leave behind when it is undone
+LARGE_COEFFICIENTS = 5  # ‖β‖² over the objective's terms, past which errors show in the dual value
+REFINED_BEYOND = 1.2  # also refine entries just outside their bound, to spare a second round
+
+
+@summing
+def add_float32_errors(
+    bounds: Array, since: Array, squared_steps: float, beta: Array, g: Array, linear: Array,
+    errors: Array,
+) -> None:  # fmt: skip
+    """Add how wrong each gradient may have become in float32, on the way from `since` to β.
+
+    `bounds` are those on the entries of each variable's row.
+    """
+    reach = STEP_ROUNDING * math.sqrt(squared_steps)
+    squares = linear_term = quadratic_term = 0.0
+    for k in range(len(beta)):
+        reach += abs(beta[k] - since[k])
+        squares += beta[k] * beta[k]
+        linear_term += beta[k] * linear[k]
+        quadratic_term += beta[k] * (g[k] - linear[k])
+    # The dual value multiplies a support vector's error by C.
+    is_large = squares > LARGE_COEFFICIENTS * max(abs(linear_term), abs(quadratic_term))
+    for k in range(len(beta)):
+        errors[k] += bounds[k] * reach * (1e100 if is_large and beta[k] != 0 else 1.0)
+
 
 @compiled
 def duality_gap(g: Array, beta: Array, lower: Array, upper: Array, bias: float) -> float:

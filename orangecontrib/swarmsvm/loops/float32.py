@@ -8,6 +8,7 @@ points hold only their non-zero values, and it has those values' columns and the
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.core.typing import Signature
 from numba.extending import intrinsic
@@ -35,7 +36,7 @@ from .simd import (
     unpacked,
 )
 
-LANES = 2 * STRIP
+LANES = 2 * STRIP  # of a strip in float32; one in float64 has as many bytes
 SPAN = GROUP // 2  # strips of one row at a time, so that no sum waits on itself
 BATCH = 256  # points that stay in cache while the panel streams past
 
@@ -45,13 +46,14 @@ def _emit_kernel(
 ) -> list[Value]:
     """For each r, the kernel between the point rows[r] and the panel's strip from strips[r]."""
     points, columns, stride, width = layout
+    lanes = LANES if points.type.pointee == ir.FloatType() else STRIP
     last, last_line = (builder.sub(count, constant(count.type, 1)) for count in (stride, width))
     starts = [builder.mul(row, stride) for row in rows]
     offsets = [builder.mul(first, width) for first in strips]
     initial = [
         builder.fadd(
-            spread(builder, entry(builder, points, start, last), LANES),
-            builder.load(strip(builder, panel, LANES, offset, last_line, LANES), align=4),
+            spread(builder, entry(builder, points, start, last), lanes),
+            builder.load(strip(builder, panel, lanes, offset, last_line, lanes), align=4),
         )
         for start, offset in zip(starts, offsets, strict=True)
     ]
@@ -62,7 +64,7 @@ def _emit_kernel(
             own = builder.sext(entry(builder, columns, start, last), last.type)
             depth = builder.select(builder.icmp_signed(">", own, depth), own, depth)
     sums = emit_sums(
-        builder, product, initial, points, starts, panel, offsets, LANES, depth, columns=columns
+        builder, product, initial, points, starts, panel, offsets, lanes, depth, columns=columns
     )
     return [emit_exp2(builder, power) for power in sums]
 
@@ -88,21 +90,39 @@ def _store_strips(
 
 
 @intrinsic
+def _store_group(
+    _context: Context, points: Type, columns: Type, stride: Type, width: Type, rows: Type,
+    panel: Type, out: Type, step: Type, at: Type,
+) -> Overload:  # fmt: skip
+    """The kernel between GROUP points and the strip from `at`, in rows of `out` `step` apart."""
+
+    def emit(context: Context, builder: Builder, signature: Signature, args: list[Value]) -> Value:
+        *layout, rows, panel, out, step, at = unpacked(context, builder, signature, args)
+        group = [entry(builder, rows, constant(at.type, 0), r) for r in range(GROUP)]
+        for r, value in enumerate(_emit_kernel(builder, layout, group, panel, [at] * GROUP)):
+            builder.store(value, strip(builder, out, LANES, at, r, step), align=4)
+        return context.get_dummy_value()
+
+    index = types.int64
+    return types.void(points, columns, index, index, rows, panel, out, index, index), emit
+
+
+@intrinsic
 def _add_strip(
     _context: Context, points: Type, columns: Type, stride: Type, width: Type, rows: Type,
     weights: Type, first: Type, panel: Type, out: Type, at: Type,
 ) -> Overload:  # fmt: skip
-    """out[at:][:LANES] += the kernel's weighted sum over GROUP points from rows[first]"""
+    """The strip at out[at] += the kernel's weighted sum over GROUP points from rows[first]"""
 
     def emit(context: Context, builder: Builder, signature: Signature, args: list[Value]) -> Value:
         *layout, rows, weights, first, panel, out, at = unpacked(context, builder, signature, args)
         group = [entry(builder, rows, first, r) for r in range(GROUP)]
         values = _emit_kernel(builder, layout, group, panel, [at] * GROUP)
-        total = constant(values[0].type, 0.0)
+        total, lanes = constant(values[0].type, 0.0), values[0].type.count
         for r, value in enumerate(values):
-            weight = spread(builder, entry(builder, weights, first, r), LANES)
+            weight = spread(builder, entry(builder, weights, first, r), lanes)
             total = multiply_add(builder, weight, value, total)
-        target = strip(builder, out, LANES, at)
+        target = strip(builder, out, lanes, at)
         before = builder.load(target, align=8)
         builder.store(builder.fadd(before, builder.fpext(total, before.type)), target, align=8)
         return context.get_dummy_value()
@@ -114,18 +134,17 @@ def _add_strip(
 @lean
 def pack(points: Array, columns: Any, width: int, index: Array, panel: Array) -> None:
     """Transpose the points `index` into a panel, and fill its last strip with the last point."""
-    last = points.shape[1] - 1
-    for first in range(0, len(panel) // width, LANES):
-        target = panel[first * width : (first + LANES) * width]
+    last, lanes = points.shape[1] - 1, 4 * LANES // points.itemsize
+    for first in range(0, len(panel) // width, lanes):
+        target = panel[first * width : (first + lanes) * width]
         for k in range(0 if columns is None else len(target)):
             target[k] = 0.0
-        for lane in range(LANES):
-            i = index[min(first + lane, len(index) - 1)]
-            source = points[i]
+        for lane in range(lanes):
+            i = np.uint64(index[min(first + lane, len(index) - 1)])
             for k in range(last if columns is None else columns[i, last]):
-                line = k if columns is None else columns[i, k]
-                target[np.uint64(line * LANES + lane)] = source[k]
-            target[(width - 1) * LANES + lane] = source[last]
+                line = k if columns is None else columns[i, np.uint64(k)]
+                target[np.uint64(line * lanes + lane)] = points[i, np.uint64(k)]
+            target[(width - 1) * lanes + lane] = points[i, last]
 
 
 @helper
@@ -145,8 +164,23 @@ def fetch(store: Array, source: Any, i: int) -> int:
 
 @compiled
 def fetch_all(store: Array, source: Any, rows: Array) -> Array:
-    """`fetch`, for each of `rows`."""
-    places = rows.copy()
+    """`fetch`, for each of `rows`. A group of them reads the panel only once."""
+    points, columns, width, index, panel, slots = source
+    places, group, waiting = rows.copy(), np.empty((2, GROUP), np.int64), 0
+    for row in rows:
+        group[0, waiting], group[1, waiting] = row, index[row]
+        if slots[row] == -1:
+            slots[row], waiting = -2, waiting + 1  # so that a repeat takes no second place
+        if waiting == GROUP:
+            out, length = store[slots[-1] :], store.shape[1]
+            for j in range(0, length, LANES):
+                _store_group(
+                    points, columns, points.shape[1], width, group[1], panel, out, length, j
+                )
+            for done in group[0]:
+                slots[done] = slots[-1]
+                slots[-1] += 1
+            waiting = 0
     for k, row in enumerate(rows):
         places[k] = fetch(store, source, row)
     return places
@@ -159,7 +193,7 @@ def add_product(
 ) -> None:  # fmt: skip
     """out[start:stop] += weights @ kernel(points[rows], panel), for whole groups of rows."""
     for batch in range(0, len(rows), BATCH):
-        for j in range(start, stop, LANES):
+        for j in range(start, stop, 4 * LANES // points.itemsize):
             for first in range(batch, min(batch + BATCH, len(rows)), GROUP):
                 _add_strip(
                     points, columns, points.shape[1], width, rows, weights, first, panel, out, j

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..base.arrays import Array
 from .batch import solve_each
+from .certificate import measure
 from .simd import compiled
 from .tiles import dot
 
@@ -22,9 +23,10 @@ def held_out(
     trained, count = K.shape[1], len(ends)
     groups = np.int64(1)  # for a plain 1, numba would compile `solve_each` once more
     beta, gradient = np.empty(len(rows)), np.empty(len(rows))
-    steps, figures = np.empty(count, np.int64), np.zeros((7, count))
+    steps, taken, worst = np.empty(count, np.int64), np.empty(count), 0.0
     for p in range(count):
-        own = range(ends[p - 1] if p else 0, ends[p])
+        a, b = ends[p - 1] if p else 0, ends[p]
+        own = range(a, b)
         rising = falling = 0.0
         for k in own:
             beta[k] = min(max(memory[slots[k]], lower[k]), upper[k])
@@ -34,13 +36,15 @@ def held_out(
                 beta[k] *= min(rising, falling) / (rising if beta[k] > 0 else falling)
         steps[p] = effort * len(own) + 500
         solve_each(
-            K, ends, rows, linear, lower, upper, tol, groups, steps, beta, gradient, figures,
-            p, p + 1,
-        )  # fmt: skip
+            K, ends, rows, linear, lower, upper, tol, groups, steps, beta, gradient, taken, p, p + 1
+        )
+        figures = measure(gradient[a:b], beta[a:b], linear[a:b], lower[a:b], upper[a:b])
+        violation, bias = figures[1:3] if b > a else (0.0, 0.0)
+        worst = max(worst, violation)
         weights = np.zeros(trained)
         for k in own:
             memory[slots[k]] = beta[k]
             weights[rows[k]] += beta[k]
         for i in range(len(out)):
-            out[i, p] = figures[4, p] + dot(K[trained + i], weights)
-    return figures[2].max()
+            out[i, p] = bias + dot(K[trained + i], weights)
+    return worst

@@ -7,6 +7,7 @@ import numpy as np
 from ..base.arrays import Array
 from .float32 import fetch
 from .pairs import smo
+from .rows import add_fours
 from .simd import compiled, summing
 
 MOST_MOMENTUM = 0.9  # more carries the zigzag on too
@@ -78,9 +79,8 @@ def pushed_smo(
                 beta, g, last_beta, last_g, lower, upper, groups, rounds
             )
             for place, i in enumerate(variables):
-                row, weight = K[i if source is None else fetch(K, source, i)], corrections[place]
-                for k in range(len(g)):
-                    g[k] += weight * row[k]
+                variables[place] = i if source is None else fetch(K, source, i)
+            add_fours(K, variables, corrections, g)
         wanted = min(max(len(beta) // PUSHES, FEWEST_UNPUSHED), steps - taken)
         own = smo(K, source, g, beta, lower, upper, tol, wanted, second_order, groups)
         taken += own

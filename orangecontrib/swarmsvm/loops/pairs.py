@@ -74,6 +74,15 @@ def _bar(
     bars[start + width + k] = 0.0 if beta[k] > lower[k] else -np.inf
 
 
+@helper
+def group_split(upper: Array, groups: int) -> int:
+    """Where the second group starts, if the positive variables come first; with one, the end."""
+    split = len(upper)
+    while groups == 2 and split > 1 and upper[split - 1] <= 0:
+        split -= 1
+    return split
+
+
 @compiled
 def smo(
     K: Array, source: Any, gradient: Array, beta: Array, lower: Array, upper: Array, tol: float,
@@ -97,21 +106,28 @@ def smo(
     while mask < width:
         mask = 2 * mask + 1
     best = least = _key(barred, 0, mask)
+    first_end, second_start = 0, width  # a group's partners are sought only where it lies
     for k in range(n):
         _bar(k, span, beta, lower, upper, groups, bars)
+        if groups == 2 and upper[k] <= 0:
+            second_start = min(second_start, k - k % 32)
+        else:
+            first_end = min(k - k % 32 + 32, width)
         g[k], diagonal[k] = gradient[k], K[k, k] if source is None else 1.0
         best = max(best, _key(bars[k] - g[k], k, mask))
     step = group = solved_groups = 0
-    while step < steps and solved_groups < groups:
-        i = best & mask
+    while n and step < steps and solved_groups < groups:
+        i = min(best & mask, n - 1)  # if none can rise, a spare column has the largest key
         row_i = K[i if source is None else fetch(K, source, i)]
         g_i, K_ii = g[i] - bars[2 * group * span + i], diagonal[i]
         fall_bar = bars[(2 * group + 1) * span :]
         partner, widest = least, bits_of(zero)
-        for k in range(width):
-            slope = g[k] - g_i + fall_bar[k]
+        first, last = (second_start, width) if group else (0, first_end)
+        for k in range(first, last):
+            place = np.uint64(k)
+            slope = g[place] - g_i + fall_bar[place]
             slope = slope if slope > zero else zero
-            curvature = K_ii + diagonal[k] - real(2) * row_i[k]
+            curvature = K_ii + diagonal[place] - real(2) * row_i[place]
             curvature = curvature if curvature > flat else flat
             gain = slope * slope / curvature if second_order else slope
             partner = max(partner, _key(abs(gain), k, mask))
@@ -151,9 +167,12 @@ def extremes(g: Array, beta: Array, lower: Array, upper: Array) -> tuple[float, 
 
 
 @summing
-def survey(g: Array, beta: Array, lower: Array, upper: Array) -> tuple[float, Array, int]:
-    """The violation; how far each variable's gradient holds it on its bound, which is 0 if it is
-    free or wants to leave; and the number of those.
+def survey(
+    g: Array, beta: Array, lower: Array, upper: Array, hold: Array
+) -> tuple[float, int, float]:
+    """Set how far each variable's gradient holds it on its bound: 0 if it is free or wants to go.
+
+    Returns the violation, the number of those loose variables, and the free ones' gradient.
     """
     lowest, highest = extremes(g, beta, lower, upper)
     total = free = 0.0
@@ -162,14 +181,16 @@ def survey(g: Array, beta: Array, lower: Array, upper: Array) -> tuple[float, Ar
         total += g[k] if is_free else 0.0
         free += 1.0 if is_free else 0.0
     level = total / free if free else (lowest + highest) / 2
-    hold, loose = np.empty(len(g)), 0
+    if not np.isfinite(level):  # all are on the same side
+        level = lowest if lowest < np.inf else highest if highest > -np.inf else 0.0
+    loose = 0
     for k in range(len(g)):
         against_rising = g[k] - level if beta[k] < upper[k] else np.inf
         against_falling = level - g[k] if beta[k] > lower[k] else np.inf
         least = against_rising if against_rising < against_falling else against_falling
         hold[k] = least if least > 0 else 0.0
         loose += least <= 0
-    return highest - lowest, hold, loose
+    return highest - lowest, loose, level
 
 
 @compiled

@@ -6,7 +6,7 @@ An unsigned index spares numba's test for a negative one.
 import numpy as np
 
 from ..base.arrays import Array
-from .simd import compiled, summing
+from .simd import compiled, helper, summing
 
 
 @compiled
@@ -26,6 +26,19 @@ def add_rows(matrix: Array, rows: Array, weights: Array, out: Array, start: int,
         source, weight = matrix[rows[i], start:stop], weights[i]
         for j in range(len(target)):
             target[j] += weight * source[j]
+
+
+@helper
+def add_fours(matrix: Array, rows: Array, weights: Array, out: Array) -> None:
+    """out += weights @ matrix[rows]. Each four rows are first summed in the matrix's precision."""
+    real, last = matrix.dtype.type, len(rows) - 1
+    for i in range(0, len(rows), 4):
+        j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
+        a, b, c, d = matrix[rows[i]], matrix[rows[j]], matrix[rows[k]], matrix[rows[m]]
+        w, x = real(weights[i]), real(weights[j] * (j > i))
+        y, z = real(weights[k] * (k > j)), real(weights[m] * (m > k))
+        for column in range(len(out)):
+            out[column] += w * a[column] + x * b[column] + y * c[column] + z * d[column]
 
 
 @compiled

@@ -34,6 +34,11 @@ helper: Any = njit(
     no_cfunc_wrapper=True,
 )  # fmt: skip
 
+# The same, but it may allocate.
+inner: Any = njit(fastmath={"contract", "nsz"}, no_cpython_wrapper=True, **_OPTIONS)
+# Compiled only as a part of its one caller, so that the loops it calls aren't optimised once more.
+inlined: Any = njit(inline="always")
+
 # As many rows as leave their sums in vector registers.
 GROUP = 8 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 2
 PARTICLE_GROUP = min(GROUP, 6)  # a wave of the published swarm

@@ -1,20 +1,24 @@
 """Fast SVM's way with small problems: many in one compiled loop, each with its own certificate.
 
-On a few hundred variables the driver's bookkeeping costs more than the steps. The few problems on
-which pair steps crawl are handed on to it, from where they got to.
+On a few hundred variables, or a few thousand in float32, the driver's bookkeeping costs more than
+the steps. The few problems on which pair steps crawl are handed on to it, from where they got to.
 """
 
+import time
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from .. import loops
+from ..base import monitor
 from ..base.arrays import Array
 from ..base.threads import clock, in_ranges
-from ..gram.matrix import KernelOperator, StoredGram
+from ..gram.float32 import Float32Gram
+from ..gram.matrix import Gram, KernelOperator, RepeatedGram
 from .certificate import IMBALANCE, Certificate
-from .decomposition import Decomposition
+from .decomposition import Decomposition, float32_reaches
 from .driver import solve
 from .gradient import Gradient
 from .problem import DualProblem
@@ -22,10 +26,30 @@ from .shrinking import INSIDE
 from .solution import Solution, Status, TraceColumns, TracePoint
 from .tracer import CURVE_SPACING
 
-BATCH_VARIABLES = 600  # past this, shrinking and float32 gain more than the driver costs
+BATCH_VARIABLES = 600  # on a stored matrix; past this, shrinking gains more than the driver costs
+FLOAT32_ROWS = 5600  # in float32; past this, the driver's threads gain more than it costs
+FLOAT32_WORK = 2e6  # multiply-adds in the whole matrix, from which float32 pays
+FEWEST_FLOAT32_ROWS = 100  # of a typical problem; smaller ones gain more by sharing a matrix
 PAIR_WORK = 3e6  # entries that pair steps may read before Newton steps are the better bet
 STEP_OVERHEAD = 100  # of one step, in entries
-ENTRY_WORK = 100  # the time to solve a problem, in multiply-adds for each entry of its block
+FLOAT32_STEPS = 8  # for each variable, as working sets keep their steps cheap
+REFINING_GAIN = 20  # refined gradients let float32 reach a tolerance this many times finer
+HURRIED_STEPS = 20  # once the time is up
+# The time to solve a problem, in multiply-adds for each entry of its block.
+ENTRY_WORK, FLOAT32_ENTRY_WORK = 100, 20
+FLOAT32_CURVE_SPACING = 1.8  # wider than the usual, as each point costs a good part of the solve
+# The batch doesn't follow its rounding error as the driver does, so that must be far under the
+# tolerance even at this many times the largest |K| and cost.
+WORST_ROUNDING = 1e-11
+
+
+def batch_float32(
+    gram: Gram, typical_rows: float, tol: float, scale: float, cost: float
+) -> Float32Gram | None:
+    """The matrix in float32, if that pays for a batch and has the digits; see `float32_reaches`."""
+    pays = typical_rows >= FEWEST_FLOAT32_ROWS and gram.size**2 * gram.cost >= FLOAT32_WORK
+    float32 = gram.float32() if pays and float32_reaches(REFINING_GAIN * tol, scale, cost) else None
+    return float32 if isinstance(float32, Float32Gram) else None
 
 
 class Figures(NamedTuple):
@@ -38,6 +62,7 @@ class Figures(NamedTuple):
     bias: Array
     imbalance: Array
     mass: Array  # Σ|β|
+    margin: Array
 
     def trace_points(self, seconds: float) -> Array:
         """A row for each problem, with the columns of a `TracePoint`."""
@@ -57,16 +82,22 @@ class Points(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """Convex problems with Σβ = 0, end to end. Problem p has the variables up to ends[p]."""
+    """Convex problems end to end. Problem p has the variables up to ends[p].
 
-    matrix: Array
-    magnitude: float
+    With two groups, a problem's positive variables come first.
+    """
+
+    gram: Gram  # stored, unless there is a float32 form
+    float32: Float32Gram | None
     places: Array  # each variable's row of the matrix
     ends: Array
     sizes: Array
     linear: Array
     lower: Array
     upper: Array
+    totals: Array  # a row for each problem, and a column for each group
+    copies: int = 1  # variables for each row: all the first ones, then all the second
+    thin: float = 0.0  # if it isn't 0, the tolerance is in margins, down to one this thin
 
     def span(self, number: int) -> slice:
         """One problem's variables."""
@@ -74,29 +105,54 @@ class Batch(NamedTuple):
 
     def problem(self, number: int) -> DualProblem:
         """One problem on its own, for the driver."""
-        span = self.span(number)
-        gram = StoredGram(self.matrix, self.magnitude, self.places[span]).held()
-        return DualProblem(gram, self.linear[span], self.lower[span], self.upper[span])
+        span, rows = self.span(number), self.sizes[number] // self.copies
+        gram = self.gram.subset(self.places[span][:rows])
+        gram = gram if self.float32 else gram.held()
+        if self.copies > 1:
+            gram = RepeatedGram(gram, np.tile(np.arange(rows), self.copies))
+        bounds = self.lower[span], self.upper[span]
+        return DualProblem(gram, self.linear[span], *bounds, True, tuple(self.totals[number]))
 
     @property
     def budgets(self) -> Array:
         """The pair steps that each problem gets."""
-        return int(PAIR_WORK) // (self.sizes + STEP_OVERHEAD)
+        steps = int(PAIR_WORK) // (self.sizes + STEP_OVERHEAD)
+        return steps + FLOAT32_STEPS * self.sizes if self.float32 else steps
 
     def advance(
-        self, tol: float, steps: Array, start: Array | None = None, groups: int = 1
-    ) -> Points:
-        """Take pair steps on every problem. With one group, `start` need only be in the box."""
-        beta = np.zeros(len(self.places)) if start is None else start.copy()
-        gradient, figures = np.empty(len(beta)), np.zeros((len(Figures._fields), len(self.ends)))
-        problems = self.matrix, self.ends, self.places, self.linear, self.lower, self.upper
+        self, tol: float, steps: Array, start: Array | None = None, is_exact: bool = False,
+        near: Points | None = None,
+    ) -> Points:  # fmt: skip
+        """Take pair steps on every problem, from `start`.
+
+        With Σβ = 0, that need only be in the box. A point `near` it spares work on its gradient.
+        Unless the result `is_exact`, its figures may have float32's errors.
+        """
+        count, groups = self.totals.shape
+        is_unbalanced = start is not None and not self.totals.any()
+        beta = start = np.zeros(len(self.places)) if start is None else start.copy()
+        gradient, figures = self.linear.copy(), np.zeros((len(Figures._fields), count))
+        bounds, goal = (self.lower, self.upper), INSIDE * tol
+        if float32 := self.float32:
+            beta, gradient = map(np.copy, near[:2]) if near else (np.zeros(len(start)), gradient)
+            points, places, work = float32.points, float32.index[self.places], FLOAT32_ENTRY_WORK
+            kernel = points.kernel, points.exact_kernel, float32.point_errors, float32.known_rows
+            solve = partial(
+                loops.working_sets.solve_each, *kernel, self.copies, self.thin, is_exact, start
+            )
+        else:
+            places, work, goal = self.places, ENTRY_WORK, goal * (self.thin or 1.0)
+            solve = partial(loops.batch.solve_each, self.gram.dense())
 
         def run(first: int, last: int) -> None:
-            loops.batch.solve_each(
-                *problems, INSIDE * tol, groups, steps, beta, gradient, figures, first, last
-            )
+            if is_unbalanced:
+                loops.batch.balance_each(self.ends, *bounds, start, first, last)
+            problems, point = (self.ends, places, self.linear, *bounds), (beta, gradient)
+            solve(*problems, goal, groups, steps, *point, figures[0], first, last)
+            duals = self.ends, self.linear, *bounds, self.totals, self.thin
+            loops.batch.grade_each(*duals, *point, figures, first, last)
 
-        in_ranges(run, len(self.ends), ENTRY_WORK * len(beta) ** 2 / len(self.ends), 1)
+        in_ranges(run, count, work * len(beta) ** 2 / count, 1)
         return Points(beta, gradient, Figures(*figures))
 
     def products(self, beta: Array) -> Array:
@@ -104,17 +160,22 @@ class Batch(NamedTuple):
         without_q = self._replace(linear=np.zeros(len(beta)))
         return without_q.advance(0.0, np.zeros_like(self.sizes), beta).gradient
 
-    def finish(self, number: int, points: Points, tol: float, deadline: float) -> Solution:
+    def finish(
+        self, number: int, points: Points, tol: float, deadline: float, can_finish: bool = False
+    ) -> Solution:
         """Solve one problem from its place in `points`, and update that place."""
         span, figures = self.span(number), points.figures
         problem = self.problem(number)
-        start = Gradient(problem.gram, points.beta[span], points.gradient[span].copy())
-        found = solve(problem, Decomposition(), tol, deadline=deadline, start=start)
+        errors = self.float32.error_bounds[self.places[span]] if self.float32 else None
+        start = Gradient(problem.gram, points.beta[span], points.gradient[span].copy(), errors)
+        found = solve(
+            problem, Decomposition(), tol, deadline=deadline, start=start, can_finish=can_finish
+        )
         before, certificate = int(figures.iterations[number]), found.certificate
         points.beta[span] = found.beta
         points.gradient[span] = found.gradient(found.beta)
         figures.iterations[number] += found.iterations
-        for name in ("dual", "violation", "gap", "bias", "imbalance"):
+        for name in ("dual", "violation", "gap", "bias", "imbalance", "margin"):
             getattr(figures, name)[number] = getattr(certificate, name)
         trace = [
             point._replace(
@@ -155,9 +216,10 @@ class BatchSolution(NamedTuple):
             trace = [
                 TracePoint(int(i), int(e), *rest) for i, e, *rest in self.traces[number].tolist()
             ]
-        iterations, dual, _, gap, bias, imbalance, _ = np.array(figures).sum(axis=1).tolist()
+        sums = np.array(figures).sum(axis=1).tolist()
+        iterations, dual, _, gap, bias, imbalance, _, margin = sums
         violation = float(figures.violation.max())
-        certificate = Certificate(dual, violation, gap, bias, imbalance, True, 0.0)
+        certificate = Certificate(dual, violation, gap, bias, imbalance, True, 0.0, margin)
         known, steps = Gradient(KernelOperator(), beta, gradient), int(iterations)
         return Solution(beta, status, certificate, known, steps, steps, seconds, trace)
 
@@ -166,6 +228,7 @@ def _curves(batch: Batch, tol: float, start: Array | None, final: Figures) -> li
     """Earlier points of each problem. The path is the same every time, so it is taken again."""
     curves: list[list[Array]] = [[] for _ in batch.ends]
     ends, steps = np.minimum(final.iterations, batch.budgets), 1
+    spacing = FLOAT32_CURVE_SPACING if batch.float32 else CURVE_SPACING
     while steps < ends.max():
         began = clock()
         points = batch.advance(tol, np.minimum(batch.budgets, steps), start)
@@ -174,25 +237,29 @@ def _curves(batch: Batch, tol: float, start: Array | None, final: Figures) -> li
         ):
             if steps < end:
                 curve.append(point)
-        steps = int(steps * CURVE_SPACING) + 1
+        steps = int(steps * spacing) + 1
     return curves
 
 
 def solve_batch(
-    batch: Batch, tol: float, deadline: float, draws_curves: bool, start: Array | None = None
-) -> BatchSolution:
-    """Solve every problem to the tolerance, or as far as the driver gets."""
-    began = clock()
-    points = batch.advance(tol, batch.budgets, start)
+    batch: Batch, tol: float, deadline: float, can_finish: bool, draws_curves: bool,
+    start: Array | None = None,
+) -> BatchSolution:  # fmt: skip
+    """Solve every problem to the tolerance, or as far as the driver gets; see `solve`."""
+    began, steps = clock(), batch.budgets
+    is_late = time.monotonic() > deadline or (can_finish and monitor.current().should_finish())
+    if is_late and batch.float32:
+        steps = np.minimum(steps, HURRIED_STEPS)
+    points = batch.advance(tol, steps, start, is_exact=True)
     figures, first_seconds = points.figures, clock() - began
-    is_optimal = (figures.violation < tol) & (np.abs(figures.imbalance) <= IMBALANCE * figures.mass)
+    is_optimal = (figures.violation < tol) & (figures.imbalance <= IMBALANCE * figures.mass)
     finished = {
-        number: batch.finish(number, points, tol, deadline)
+        number: batch.finish(number, points, tol, deadline, can_finish)
         for number in (~is_optimal).nonzero()[0].tolist()
     }
     solved_at = clock()
     traces = list(figures.trace_points(solved_at - began)[:, None])
-    if draws_curves:
+    if draws_curves and not is_late:
         for number, curve in enumerate(_curves(batch, tol, start, figures)):
             if number in finished:
                 curve += [

@@ -68,12 +68,14 @@ class Box:
 
     def survey(self, g: Array, beta: Array) -> Survey:
         """Of the point β, whose gradient is `g`."""
-        if self.groups == 1:
-            return Survey(*loops.pairs.survey(g, beta, self.lower, self.upper))
         violation, hold, loose = -np.inf, np.empty(len(g)), 0
+        if self.groups == 1:
+            violation, loose, _ = loops.pairs.survey(g, beta, self.lower, self.upper, hold)
+            return Survey(violation, hold, loose)
         for group in self.members():
-            own = loops.pairs.survey(g[group], beta[group], self.lower[group], self.upper[group])
-            violation, hold[group], loose = max(violation, own[0]), own[1], loose + own[2]
+            part, bounds = hold[group], (self.lower[group], self.upper[group])
+            own_violation, own_loose, _ = loops.pairs.survey(g[group], beta[group], *bounds, part)
+            violation, hold[group], loose = max(violation, own_violation), part, loose + own_loose
         return Survey(violation, hold, loose)
 
     def working_set(self, g: Array, beta: Array, kept: Array, size: int) -> Array:

@@ -38,31 +38,34 @@ NEWTON_VARIABLES = 1200  # the most free variables whose block is inverted
 NEWTON_WAIT = 2e6  # entries that pair steps read before a Newton step can pay
 
 
-def _gradient_scale(problem: DualProblem) -> float:
-    """The size of the differences between gradients."""
-    return float(np.abs(problem.linear).max() or (problem.upper - problem.lower).max())
+def _sizes(problem: DualProblem) -> tuple[float, float]:
+    """The size of the differences between gradients, and the largest cost."""
+    cost = float((problem.upper - problem.lower).max())
+    return float(np.abs(problem.linear).max()) or cost, cost
 
 
-def _float32_noise(problem: DualProblem) -> float:
-    """About the least violation that float32 can tell."""
-    return 1e-5 * _gradient_scale(problem) + 1.5e-6 * float((problem.upper - problem.lower).max())
+def _float32_noise(scale: float, cost: float) -> float:
+    """About the least violation that float32 can tell; infinite if it gets nowhere."""
+    noise, (least, most) = 1e-5 * scale + 1.5e-6 * cost, FLOAT32_RANGE
+    is_usable = least < scale < most and cost > least and noise < FLOAT32_NOISE * scale
+    return noise if is_usable else np.inf
+
+
+def float32_reaches(tol: float, scale: float, cost: float) -> bool:
+    """Whether float32 alone can reach `tol`, for gradients of this `scale` and largest `cost`."""
+    return 2 * _float32_noise(scale, cost) < tol
 
 
 def _float32_form(problem: DualProblem) -> KernelOperator | None:
     """The matrix in float32, if it has such a form, and that pays and has the digits."""
     if problem.size**2 * problem.gram.cost < FLOAT32_WORK:
         return None
-    least, most = FLOAT32_RANGE
-    scale = _gradient_scale(problem)
-    is_in_range = least < scale < most and (problem.upper - problem.lower).max() > least
-    if not is_in_range or _float32_noise(problem) >= FLOAT32_NOISE * scale:
-        return None
-    return problem.gram.float32()
+    return problem.gram.float32() if _float32_noise(*_sizes(problem)) < np.inf else None
 
 
 def rough_form(problem: DualProblem, tol: float) -> KernelOperator | None:
     """The matrix in float32, if that alone can reach `tol`, for many solves to share."""
-    if problem.form is Form.LEAST_SQUARES or 3 * _float32_noise(problem) > tol:
+    if problem.form is Form.LEAST_SQUARES or not float32_reaches(tol, *_sizes(problem)):
         return None
     float32 = _float32_form(problem)
     return float32.held() if float32 and problem.size <= FLOAT32_DENSE[0] else float32
@@ -128,7 +131,7 @@ class Decomposition(Solver):
             yield from shrinking.head_start(float32 or run.gradient.gram)
         if float32:
             # If rounding keeps it from the goal, most of the budget is still there.
-            noise = _float32_noise(problem)
+            noise = _float32_noise(*_sizes(problem))
             for _ in range(FLOAT32_ROUNDS):
                 before = shrinking.steps
                 yield from shrinking.towards(0.95 * run.tol, float32, noise, run.budget / 4)

@@ -8,9 +8,6 @@ from ..gram.matrix import KernelOperator
 from .problem import DualProblem
 
 FLOAT64_ROUNDING = 1e-15  # of one product, relative to the largest |K| and the step's length
-STEP_ROUNDING = 10  # float32 errors that a step of unit length may leave behind when it is undone
-LARGE_COEFFICIENTS = 5  # ‖β‖² over the objective's terms, past which errors show in the dual value
-REFINED_BEYOND = 1.2  # also refine entries just outside their bound, to spare a second round
 
 
 def _dot(x: Array, z: Array) -> float:
@@ -25,13 +22,15 @@ class Gradient:
     is in float32, the gradient keeps a bound on its errors until `refine` removes them.
     """
 
-    def __init__(self, gram: KernelOperator, beta: Array, value: Array) -> None:
+    def __init__(
+        self, gram: KernelOperator, beta: Array, value: Array, error_bounds: Array | None = None
+    ) -> None:
         self.gram = gram
         self.beta = beta.copy()
         self.weights: Array | None = None  # see `adopt`
         self._value = value
         self._squared_steps = 0.0
-        self._error_bounds: Array | None = None  # for each entry, per unit of Σ|β|
+        self._error_bounds = error_bounds  # for each entry, per unit of Σ|β|
 
     @classmethod
     def of(cls, problem: DualProblem) -> "Gradient":
@@ -40,9 +39,7 @@ class Gradient:
 
     def copy(self, gram: KernelOperator | None = None) -> "Gradient":
         """One that can move on its own. With a float32 `gram` it is rough, and never refined."""
-        twin = Gradient(gram or self.gram, self.beta, self._value)
-        twin._error_bounds = self._error_bounds
-        return twin
+        return Gradient(gram or self.gram, self.beta, self._value, self._error_bounds)
 
     @property
     def is_rough(self) -> bool:
@@ -112,15 +109,12 @@ class Gradient:
             return False
         beta, value, box = self.beta, self._value.copy(), problem.box
         support = beta.nonzero()[0]
-        errors = self._error_bounds * (
-            np.abs(beta).sum() + STEP_ROUNDING * self._squared_steps**0.5
-        )
-        terms = max(abs(_dot(beta, problem.linear)), abs(_dot(beta, value - problem.linear)))
-        if _dot(beta, beta) > LARGE_COEFFICIENTS * terms:
-            errors[support] *= 1e100  # the dual value multiplies a support vector's error by C
+        errors, origin = np.zeros((2, len(beta)))
+        path = origin, self._squared_steps, beta, value, problem.linear
+        loops.certificate.add_float32_errors(self._error_bounds, *path, errors)
         found = False
         while ((hold := box.survey(value, beta).hold) < errors).any():
-            rows = (hold < REFINED_BEYOND * errors).nonzero()[0]
+            rows = (hold < loops.certificate.REFINED_BEYOND * errors).nonzero()[0]
             value[rows] = problem.linear[rows] + self.gram.product_at(rows, support, beta[support])
             errors[rows] = 0.0
             found = True

@@ -8,8 +8,6 @@ import numpy as np
 from ..base.arrays import Array
 from .batch import Batch
 from .certificate import THIN_MARGIN, margin_scale
-from .decomposition import Decomposition
-from .driver import solve
 from .gradient import Gradient
 from .problem import DualProblem, classification
 from .solution import Iterate, Solution
@@ -72,22 +70,17 @@ def batch_margins(hinge: Batch, nu: float, tol: float, deadline: float) -> Margi
     halves = np.minimum(nu * sides.sum(axis=0) / 2, sides.min(axis=0))
     filling = (halves / sides).repeat(hinge.sizes, axis=1)
     spread = np.where(is_positive, filling[0], -filling[1]) * weights
-    scales = sides.sum(axis=0) / hinge.sizes * min(hinge.magnitude or 1.0, 1.0)
+    scales = sides.sum(axis=0) / hinge.sizes * min(hinge.gram.magnitude or 1.0, 1.0)
     goal = tol * THIN_MARGIN * scales.min()
 
-    free = hinge._replace(linear=np.zeros(len(weights)))
-    beta, gradient, figures = free.advance(goal, hinge.budgets, spread, groups=2)
-    margins = figures.bias
+    free = hinge._replace(linear=np.zeros(len(weights)), totals=np.column_stack([halves, -halves]))
+    points = free.advance(goal, hinge.budgets, spread)
+    beta, _, figures = points
     for number in (figures.violation >= goal).nonzero()[0].tolist():
-        span, half = free.span(number), float(halves[number])
-        problem = replace(free.problem(number), totals=(half, -half))
-        start = Gradient(problem.gram, beta[span], gradient[span].copy())
-        found = solve(problem, Decomposition(), tol, deadline=deadline, start=start)
-        beta[span], margins[number] = found.beta, found.certificate.margin
-        figures.iterations[number] += found.iterations
+        free.finish(number, points, tol, deadline)
 
-    is_missing = margins <= min(tol, THINNEST) * scales
-    margins = np.where(is_missing, THINNEST * scales, margins)
+    is_missing = figures.margin <= min(tol, THINNEST) * scales
+    margins = np.where(is_missing, THINNEST * scales, figures.margin)
     divisors = margins.repeat(hinge.sizes)
     scaled = hinge._replace(lower=hinge.lower / divisors, upper=hinge.upper / divisors)
     return Margins(scaled, beta / divisors, margins, figures.iterations, bool(is_missing.any()))

@@ -24,7 +24,7 @@ from .forms import Form, plain_label
 from .plots import Plot
 
 UPDATE_SECONDS = 0.15
-PREPARING = "Preparing… The first run after installing takes a few seconds."
+PREPARING = "Preparing… The first run after installing takes up to half a minute."
 
 
 @summarize.register
@@ -127,7 +127,7 @@ class SwarmWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
         """Start `work` in the background in place of any earlier work, after loading `solver`."""
         self.Error.failed.clear()
         self._finishing = finishing = threading.Event()
-        snapshot = self.snapshot_maker()
+        snapshot, rows = self.snapshot_maker(), len(getattr(self, "data", None) or ())
 
         def task(state: TaskState) -> Any:
             last = 0.0
@@ -146,9 +146,9 @@ class SwarmWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
                 state.is_interruption_requested, finishing.is_set, progress, update
             )
             with monitor.watching(replace(watcher, trace=trace)):
-                if solver and not is_warm(solver):
+                if solver and not is_warm(solver, rows):
                     state.set_status("Preparing")
-                    abandonable(warm_up, solver)
+                    abandonable(warm_up, solver, rows)
                     state.set_status("")
                 return work()
 
@@ -156,7 +156,7 @@ class SwarmWidget(OWWidget, ConcurrentWidgetMixin, openclass=True):  # type: ign
         # Orange would keep the task, and its result.
         self.task.watcher.done.connect(self.task.deleteLater)
         self.stop_button.setEnabled(True)
-        if solver and not is_warm(solver):
+        if solver and not is_warm(solver, rows):
             self.sentence.setText(PREPARING)
 
     def snapshot_maker(self) -> Callable[[Any], Any]:
