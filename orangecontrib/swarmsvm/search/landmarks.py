@@ -1,4 +1,5 @@
-"""Least squares on very many rows, with coefficients for a few thousand landmark rows alone.
+"""Least squares with coefficients for some landmark rows alone: on very many rows, or on a target
+so noisy that a few landmarks give the exact model's predictions.
 
 Every row is learnt from, in time and memory that grow linearly. Conjugate gradients solve the
 normal equations, preconditioned by those of a sample (Rudi, Carratino and Rosasco, 2017).
@@ -7,7 +8,7 @@ normal equations, preconditioned by those of a sample (Rudi, Carratino and Rosas
 import numpy as np
 
 from ..base.arrays import Array, spaced
-from ..base.linalg import Cholesky
+from ..base.linalg import Cholesky, inverse_root
 from ..base.monitor import checkpoint
 from ..base.threads import each
 from ..gram.matrix import Gram
@@ -19,6 +20,10 @@ BLOCK_ROWS = 1024
 SAMPLE = 4  # rows for each landmark, in the preconditioner
 JITTER = 1e-6  # of the largest |K|; it keeps coefficients small enough for float32
 STEPS = 50
+FEWEST_LANDMARKS, PROBES = 128, 384
+# Of the noise's variance. On everyday tables, the true change was about a twentieth of its bound.
+NEGLIGIBLE_CHANGE = 0.01
+BEST_FALL = 10  # of that bound, when the landmarks are doubled
 
 
 def landmarks_among(sides: Array, count: int) -> Array:
@@ -26,6 +31,37 @@ def landmarks_among(sides: Array, count: int) -> Array:
     fewer, more = sorted((np.flatnonzero(sides), np.flatnonzero(~sides)), key=len)
     fewer = fewer[spaced(len(fewer), count // 2)]
     return np.sort(np.r_[fewer, more[spaced(len(more), count - len(fewer))]])
+
+
+def _change_bound(gram: Gram, landmarks: Array, precisions: Array) -> float:
+    """About the most by which the exact model's predictions differ from those on the landmarks.
+
+    It is their mean square, in units of the noise. The landmarks miss a part R of the kernel, and
+    to first order that moves row i's prediction by Σ Rᵢⱼαⱼ, where αⱼ has row j's precision as its
+    variance. A row's own entry can't help on new rows.
+    """
+    others = np.delete(np.arange(gram.size), landmarks)
+    probes = others[spaced(len(others), PROBES)]
+    root = inverse_root(gram.block(landmarks, landmarks), JITTER * gram.magnitude)
+    features = gram.block(probes, landmarks) @ root.T
+    missed = gram.block(probes, probes) - features @ features.T
+    np.fill_diagonal(missed, 0.0)
+    return float(gram.size * (precisions[probes] @ missed**2 @ precisions[probes]) / missed.size)
+
+
+def enough_landmarks(gram: Gram, sides: Array, precisions: Array, most: float) -> Array | None:
+    """About the fewest that change no prediction by much; None if `most` of them won't do.
+
+    `precisions` are one over the variance of each row's noise.
+    """
+    count = FEWEST_LANDMARKS
+    while count <= most:
+        landmarks = landmarks_among(sides, count)
+        excess = _change_bound(gram, landmarks, precisions) / NEGLIGIBLE_CHANGE
+        if not excess > 1:
+            return landmarks
+        count *= 2 ** int(np.ceil(np.log(excess) / np.log(BEST_FALL)))
+    return None
 
 
 class LandmarkRidge:

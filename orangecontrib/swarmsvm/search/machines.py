@@ -23,13 +23,20 @@ from ..solvers import Decomposition, Solver, Status
 from ..solvers.batch import BATCH_VARIABLES
 from . import smooth
 from .candidates import Candidate, Loss
-from .landmarks import MOST_ENTRIES, MOST_LANDMARKS, LandmarkRidge, landmarks_among
+from .landmarks import (
+    MOST_ENTRIES,
+    MOST_LANDMARKS,
+    LandmarkRidge,
+    enough_landmarks,
+    landmarks_among,
+)
 from .sampling import telling_rows, thinned
 from .target import PoweredExpansion
 
 # Past this many rows, fits go one at a time and share the threads, which also bounds the memory.
 SHARED_ROWS = 5000
 EXACT_SMOOTH_ROWS = 22_000  # past this, most of the matrix is computed again at every step
+ROWS_FOR_A_LANDMARK = 6  # with more landmarks, an exact fit is as quick
 MOST_SMOOTH_ROWS = 150_000  # past this, more rows would leave room for too few landmarks
 ROUGH_TOLERANCE = 0.02  # enough to rank candidates
 STEPS_PER_VARIABLE = 12  # in a rough fit; a candidate that needs many more is a poor one
@@ -56,11 +63,23 @@ def as_trained_on(candidate: Candidate, data: TrainingSet) -> TrainingSet:
     return replace(data, y=y, task=Regression(candidate.epsilon))
 
 
-def _landmark_count(rows: int, rank: int | None) -> int:
-    """0 for an exact fit."""
-    if rank is None:
-        return 0 if rows <= EXACT_SMOOTH_ROWS else min(MOST_ENTRIES // rows, MOST_LANDMARKS)
-    return rank if rank < rows else 0
+def _landmarks(
+    gram: Gram, targets: Array, costs: Array, is_logistic: bool, rank: int | None
+) -> Array | None:
+    """None for an exact fit."""
+    rows, sides = gram.size, targets > 0
+    if gram.factor() is not None:
+        return None
+    if rank is not None:
+        return landmarks_among(sides, rank) if 0 < rank < rows else None
+    affordable, precisions = min(MOST_ENTRIES // rows, MOST_LANDMARKS), costs
+    if is_logistic:  # its curvature where nothing is known but the classes' shares
+        share = costs @ sides / costs.sum()
+        precisions = costs * smooth.MARGIN * share * (1 - share)
+    most = min(rows / ROWS_FOR_A_LANDMARK, affordable / 2)
+    if (landmarks := enough_landmarks(gram, sides, precisions, most)) is not None:
+        return landmarks
+    return landmarks_among(sides, affordable) if rows > EXACT_SMOOTH_ROWS else None
 
 
 def solve_smooth(
@@ -73,11 +92,12 @@ def solve_smooth(
         return smooth.Solved(constant, 0.0, 0, 0.0)
     gram = gram if len(rows) == gram.size else gram.subset(rows)
     ridge: smooth.Ridge
-    if gram.factor() is None and (count := _landmark_count(len(rows), rank)):
-        ridge = LandmarkRidge(gram, landmarks_among(targets > 0, count))
-    else:
+    if (landmarks := _landmarks(gram, targets, costs[rows], has_classes(data), rank)) is None:
         ridge = smooth.ridge_for(gram, has_classes(data))
-    return (smooth.logistic if has_classes(data) else smooth.squared)(ridge, targets, costs[rows])
+    else:
+        ridge = LandmarkRidge(gram, landmarks)
+    solved = (smooth.logistic if has_classes(data) else smooth.squared)(ridge, targets, costs[rows])
+    return solved if landmarks is None else solved._replace(rank=len(landmarks))
 
 
 @dataclass(frozen=True)
@@ -142,5 +162,5 @@ class Trainer:
         summary = FitSummary(
             status.value, steps, steps, objective, gain, gain, len(support), clock() - began
         )
-        rank = _landmark_count(data.task.largest_subproblem(data.y)[0], self.rank)
+        rank = max(s.rank for s in solved)
         return Machine(expansion, alpha, replace(summary, rank=rank))

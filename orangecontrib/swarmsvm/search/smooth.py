@@ -103,6 +103,7 @@ class Solved(NamedTuple):
     objective: float
     steps: int
     last_gain: float  # relative; about the most that further steps could gain
+    rank: int = 0  # the number of landmarks, if it is not exact
 
 
 def squared(ridge: Ridge, targets: Array, costs: Array) -> Solved:

@@ -23,8 +23,10 @@ from ..kernels.evaluator import combine
 from ..kernels.fitted import FittedKernel
 from ..kernels.scaling import FeatureMap
 from .candidates import Candidate, Loss, Trial
+from .landmarks import FEWEST_LANDMARKS
 from .machines import (
     ROUGH_TOLERANCE,
+    ROWS_FOR_A_LANDMARK,
     STEPS_PER_VARIABLE,
     Machine,
     Trainer,
@@ -190,7 +192,7 @@ class Validation:
             subproblems, gram = data.task.subproblems(data.y), StoredGram(K[:size], 1.0)
             table, biases = np.zeros((size, len(subproblems))), np.zeros(len(subproblems))
             for column, own in enumerate(subproblems):
-                model = solve_smooth(gram, data, own, costs).model
+                model = solve_smooth(gram, data, own, costs, rank=0).model
                 table[own.rows, column], biases[column] = model.beta, model.bias
             return K[size:] @ table + biases
         if self.trainer.inner is None and (kernel.is_psd or candidate.repair == "as-is"):
@@ -219,6 +221,9 @@ class Validation:
     def trial_and_machine(self, candidate: Candidate) -> tuple[Trial, Machine | None]:
         """Where the rows are many, also the first fold's model, for a search that is cut short."""
         parts, machines = [], []
+        # A race tries a kernel only once, and landmarks may spare it most of the matrix.
+        is_spared = self.is_race and candidate.loss is Loss.SMOOTH
+        most_kept = ROWS_FOR_A_LANDMARK * FEWEST_LANDMARKS if is_spared else KEPT_ROWS
         memory = np.zeros(len(self.data) * (self.scorer.classes or 2))
         for number, split in enumerate(self.splits):
             monitor.checkpoint()
@@ -226,7 +231,7 @@ class Validation:
             # Unscaled, a linear kernel's matrix may have lost the digits of its smaller columns.
             is_raw = isinstance(kernel, Linear) and kernel.scaling in (None, "none")
             with monitor.quietly():
-                if self.size <= KEPT_ROWS and not is_raw and not self.trainer.rank:
+                if self.size <= most_kept and not is_raw and not self.trainer.rank:
                     found = self._from_matrix(number, candidate, kernel, memory)
                     parts.append(candidate.power.inverse(found) if candidate.power else found)
                 else:
