@@ -12,6 +12,9 @@ from scipy.linalg import blas
 from .arrays import Array
 from .threads import abandonable
 
+SMALL_BLOCK = 64  # rows
+_LOWER = np.tri(SMALL_BLOCK, dtype=bool)
+
 
 def _run(routine: Callable[[Array], Any], matrix: Array) -> Any:
     return abandonable(routine, matrix) if len(matrix) > 800 else routine(matrix)
@@ -31,21 +34,50 @@ def plus_diagonal(matrix: Array, diagonal: Array | float) -> Array:
 
 
 @cache
-def _lapack(name: str, arguments: int) -> Callable[..., None]:
-    """LAPACK's own routine: SciPy's wrapper holds the GIL, and NumPy's is three times as slow."""
+def _routine(library: str, name: str, arguments: int) -> Callable[..., None]:
+    """BLAS's or LAPACK's own: SciPy's wrapper holds the GIL, and NumPy's is three times as slow."""
     from numba.extending import get_cython_function_address
 
-    address = get_cython_function_address("scipy.linalg.cython_lapack", name)
+    address = get_cython_function_address(f"scipy.linalg.cython_{library}", name)
     return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * arguments)(address)
 
 
+def _precision(matrix: Array) -> str:
+    return "s" if matrix.dtype == np.float32 else "d"
+
+
+def _integer(value: int) -> Any:
+    return ctypes.byref(ctypes.c_int(value))
+
+
 def _in_place(routine: str, matrix: Array, *flags: bytes) -> None:
-    """Run a routine on the upper triangle of a C-ordered matrix, which to LAPACK is the lower."""
-    size, problem = ctypes.byref(ctypes.c_int(len(matrix))), ctypes.c_int()
-    function = _lapack(("s" if matrix.dtype == np.float32 else "d") + routine, 5 + len(flags))
-    function(b"L", *flags, size, matrix.ctypes.data, size, ctypes.byref(problem))
+    """Run a routine on the upper triangle of a C-ordered matrix, which to LAPACK is the lower.
+
+    The matrix may be a corner of a larger one.
+    """
+    size, step, problem = len(matrix), matrix.strides[0] // matrix.itemsize, ctypes.c_int()
+    function = _routine("lapack", _precision(matrix) + routine, 5 + len(flags))
+    layout = _integer(size), matrix.ctypes.data, _integer(max(step, size))
+    function(b"L", *flags, *layout, ctypes.byref(problem))
     if problem.value:
         raise np.linalg.LinAlgError("The matrix is not positive definite.")
+
+
+def _invert_triangle(upper: Array) -> None:
+    """In place, by halves: OpenBLAS's own routine is a quarter as quick as its products."""
+    if len(upper) <= SMALL_BLOCK:
+        _in_place("trtri", upper, b"N")
+        return
+    half = len(upper) // 32 * 16
+    first, second, corner = upper[:half, :half], upper[half:, half:], upper[:half, half:]
+    multiply = _routine("blas", _precision(upper) + "trmm", 11)
+    shape, step = map(_integer, corner.T.shape), _integer(upper.strides[0] // upper.itemsize)
+    options = b"L", b"N", b"N", *shape
+    for side, triangle, sign in ((b"R", first, 1), (b"L", second, -1)):
+        _invert_triangle(triangle)
+        factor = np.array(sign, upper.dtype)
+        arrays = triangle.ctypes.data, step, corner.ctypes.data, step
+        multiply(side, *options, factor.ctypes.data, *arrays)
 
 
 def _factorise(matrix: Array) -> Array:
@@ -54,8 +86,14 @@ def _factorise(matrix: Array) -> Array:
 
 
 def _invert_from_factor(upper: Array) -> Array:
-    _in_place("potri", upper)
-    return np.where(np.tri(len(upper), dtype=bool), upper.T, upper)
+    _invert_triangle(upper)
+    _in_place("lauum", upper)
+    for top in range(0, len(upper), SMALL_BLOCK):  # mirrored in strips, which stay in cache
+        own, below = slice(top, top + SMALL_BLOCK), slice(top + SMALL_BLOCK, None)
+        upper[below, own] = upper[own, below].T
+        block = upper[own, own]
+        block[:] = np.where(_LOWER[: len(block), : len(block)], block.T, block)
+    return upper
 
 
 class Cholesky:
@@ -80,7 +118,7 @@ class Cholesky:
 
 def _invert_factor(matrix: Array) -> Array:
     _in_place("potrf", matrix)
-    _in_place("trtri", matrix, b"N")
+    _invert_triangle(matrix)
     return np.triu(matrix).T
 
 
