@@ -10,7 +10,7 @@ from sklearn import svm
 
 from orangecontrib.swarmsvm import kernels, solvers
 from orangecontrib.swarmsvm.base import limits
-from orangecontrib.swarmsvm.base.linalg import Cholesky
+from orangecontrib.swarmsvm.base.linalg import Cholesky, inverse_root
 from orangecontrib.swarmsvm.gram.computed import gram_of
 
 FAST = solvers.Decomposition()
@@ -133,3 +133,16 @@ def test_a_cholesky_factor_solves_and_inverts_in_its_own_precision(kind, tol):
     assert factor.inverse().dtype == kind
     np.testing.assert_allclose(factor.inverse(), wanted, atol=tol)
     np.testing.assert_allclose(factor.solve(np.ones(80, kind)), wanted.sum(axis=1), atol=tol)
+
+
+@pytest.mark.parametrize("precision", [np.float32, np.float64])
+@pytest.mark.parametrize("size", [1, 128, 129, 300, 531])
+def test_inverses_by_halves_are_numpys(size, precision):
+    rows = np.random.default_rng(size).normal(size=(size, size))
+    matrix, digits = rows @ rows.T / size, 100 * np.finfo(precision).eps
+    inverse = np.linalg.inv(matrix + np.eye(size))
+    root = inverse_root(matrix.astype(precision), 1.0)
+    np.testing.assert_allclose(root.T @ root, inverse, atol=digits)
+    np.testing.assert_allclose(
+        Cholesky(matrix.astype(precision), 1.0).inverse(), inverse, atol=digits
+    )

@@ -20,8 +20,11 @@ from sklearn.svm import LinearSVC
 
 from orangecontrib.swarmsvm import AutoSVC, AutoSVR, kernels
 from orangecontrib.swarmsvm.base import monitor
+from orangecontrib.swarmsvm.estimators.tasks import Classification, Regression
+from orangecontrib.swarmsvm.estimators.training_set import TrainingSet
 from orangecontrib.swarmsvm.gram.matrix import StoredGram
 from orangecontrib.swarmsvm.search import machines, result, sampling, search, smooth
+from orangecontrib.swarmsvm.search.candidates import Candidate, Loss
 from orangecontrib.swarmsvm.search.landmarks import LandmarkRidge
 
 
@@ -37,8 +40,8 @@ def risks(rows, offset, seed=0):
 
 RIDGES = {
     "factored": lambda gram: smooth.factored_ridge(gram.dense()),
-    "iterated": lambda gram: smooth.iterated_ridge(gram, False),
-    "repeated": lambda gram: smooth.iterated_ridge(gram, True),
+    "iterated": lambda gram: smooth.iterated_ridge(gram, 1.0, False),
+    "repeated": lambda gram: smooth.iterated_ridge(gram, 1.0, True),
     "landmarks": lambda gram: LandmarkRidge(gram, np.arange(0, gram.size, 4)),
 }
 
@@ -259,3 +262,20 @@ def test_slips_at_the_end_of_a_long_tail_are_wild_too():
     y[:3] = 9, 35, 90
     found = quick(AutoSVR).fit(X, y).result_
     assert sorted(found.problem.given.y[found.wild_rows]) == [35, 90]
+
+
+@pytest.mark.parametrize("is_numeric", [False, True])
+@pytest.mark.parametrize("size", [0.3, 300])
+def test_landmarks_are_used_only_where_they_give_the_exact_predictions(is_numeric, size):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 4))
+    kernel = size * kernels.RBF(0.1 if size < 1 else 1)
+    signal = kernel(X, X[:50]) @ rng.normal(size=50) / (5 * size) ** 0.5
+    y = signal + rng.normal(size=3000)
+    y, task = (y, Regression()) if is_numeric else (1 * (y > 0), Classification(2))
+    data = TrainingSet.of(X[:2500], y[:2500], np.ones(2500), task)
+    candidate = Candidate("", kernel, 1.0, Loss.SMOOTH)
+    found, exact = (machines.Trainer(rank=rank).fit(candidate, kernel, data) for rank in (None, 0))
+    assert (0 < found.summary.rank <= 256) if size < 1 else found.summary.rank == 0
+    apart = found.expansion.decisions(X[2500:]) - exact.expansion.decisions(X[2500:])
+    assert np.mean(apart**2) < 1e-3

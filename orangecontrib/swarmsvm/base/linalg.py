@@ -12,7 +12,7 @@ from scipy.linalg import blas
 from .arrays import Array
 from .threads import abandonable
 
-SMALL_BLOCK = 64  # rows
+SMALL_BLOCK = 128  # rows; on fewer, more calls cost more than they save
 _LOWER = np.tri(SMALL_BLOCK, dtype=bool)
 
 

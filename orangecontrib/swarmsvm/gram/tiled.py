@@ -14,15 +14,18 @@ BATCHES = 16  # of tiles; a fixed number, so that sums don't depend on the threa
 
 
 class TiledGram(Gram):
-    """Works on the lower triangle alone, by tiles, and keeps as many as fit in a cache."""
+    """Works on the lower triangle alone, by tiles, and keeps as many as fit in a cache.
 
-    def __init__(self, source: Gram) -> None:
-        self._source = source
+    A caller that needs few digits can have them kept in a smaller `precision`.
+    """
+
+    def __init__(self, source: Gram, precision: type = np.float64) -> None:
+        self._source, self._precision = source, np.dtype(precision)
         self.size, self.magnitude, self.cost = source.size, source.magnitude, source.cost
         self._everything = np.arange(self.size)
         starts = range(0, self.size, TILE)
         self._corners = [(top, left) for top in starts for left in starts if left <= top]
-        self._capacity = limits.cache_bytes() // (8 * TILE * TILE)
+        self._capacity = limits.cache_bytes() // (self._precision.itemsize * TILE * TILE)
         self._kept: dict[int, Array] = {}
 
     def _tile(self, number: int) -> Array:
@@ -31,7 +34,7 @@ class TiledGram(Gram):
         top, left = self._corners[number]
         rows = self._everything[top : top + TILE]
         columns = rows if left == top else self._everything[left : left + TILE]
-        tile = self._source.block(rows, columns)
+        tile = self._source.block(rows, columns).astype(self._precision, copy=False)
         if number < self._capacity:
             self._kept[number] = tile
         return tile

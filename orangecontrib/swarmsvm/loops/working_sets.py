@@ -1,11 +1,11 @@
 """RBF problems of moderate size, each in one call: working sets in float32, checked in float64.
 
-A `kernel` is (points, columns, width), as in `float32`. A problem has one variable for each of its
-rows or, as in regression, two: all the first ones, then all the second. Its `box` is (lower, upper,
-split), and the variables from `split` on are a second group.
+Each round surveys all the variables, takes pair steps on those that matter, and brings the others'
+gradients up to date. A problem has one variable for each of its rows or, as in regression, two: all
+the first ones, then all the second.
 """
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from .momentum import pushed_smo
 from .pairs import group_split, keenest, survey
 from .rows import add_fours
 from .simd import GROUP, compiled, helper, inlined, inner, line_start
+
+Points: TypeAlias = tuple[Array, Array | None, int]  # values, columns and width, as in `float32`
+Box: TypeAlias = tuple[Array, Array, int]  # the bounds, and where the second group starts
 
 # Variables that join the free ones in a round: GROWTH for each that last moved, within FRESH, and
 # at least FRESH_SHARE of the rows, or the pass over all of them would cost more than the steps.
@@ -36,7 +39,7 @@ def _padded(count: int) -> int:
 
 
 @inner
-def _panel(kernel: Any, rows: Array) -> Array:
+def _panel(kernel: Points, rows: Array) -> Array:
     points, columns, width = kernel
     size = _padded(len(rows)) * width
     memory = np.empty(size + 16, points.dtype)
@@ -46,7 +49,7 @@ def _panel(kernel: Any, rows: Array) -> Array:
 
 
 @inlined
-def _source(kernel: Any, rows: Array, slots: Array) -> Any:
+def _source(kernel: Points, rows: Array, slots: Array) -> Any:
     """What `fetch` needs, for the matrix of these rows."""
     points, columns, width = kernel
     return points, columns, width, rows, _panel(kernel, rows), slots
@@ -62,7 +65,7 @@ def _empty_rows(size: int) -> tuple[Array, Array]:
 
 
 @inner
-def _product(kernel: Any, rows: Array, weights: Array, panel: Array) -> Array:
+def _product(kernel: Points, rows: Array, weights: Array, panel: Array) -> Array:
     """weights @ kernel(rows, panel), which skips the weights of 0."""
     points, columns, width = kernel
     used, scales = np.zeros(len(rows) + GROUP, np.int64), np.zeros(len(rows) + GROUP, points.dtype)
@@ -108,7 +111,7 @@ def _move(
 
 @inlined
 def _refine(
-    exact: Any, places: Array, beta: Array, linear: Array, hold: Array, negligible: float,
+    exact: Points, places: Array, beta: Array, linear: Array, hold: Array, negligible: float,
     errors: Array, g: Array,
 ) -> bool:  # fmt: skip
     """Compute in float64 each gradient whose error could matter. Says whether there was any."""
@@ -158,7 +161,7 @@ def _choose(
 
 @inlined
 def _improve(
-    store: Array, source: Any, chosen: Array, g: Array, levels: Array, beta: Array, box: Any,
+    store: Array, source: Any, chosen: Array, g: Array, levels: Array, beta: Array, box: Box,
     tol: float, steps: int, unpushed: int,
 ) -> tuple[Array, int]:  # fmt: skip
     """Where pair steps take the variables `chosen`, and their number. `source` is of those."""
@@ -181,9 +184,9 @@ def _improve(
 
 @inlined
 def _solve(
-    kernel: Any, exact: Any, error_bounds: Array, known: Any, places: Array, row_count: int,
-    linear: Array, box: Any, tol: float, thin: float, steps: int, is_exact: bool, start: Array,
-    beta: Array, g: Array,
+    kernel: Points, exact: Points, error_bounds: Array, known: tuple[Array, Array], places: Array,
+    row_count: int, linear: Array, box: Box, tol: float, thin: float, steps: int, is_exact: bool,
+    start: Array, beta: Array, g: Array,
 ) -> int:  # fmt: skip
     """See `solve_each`. Returns the steps taken."""
     (lower, upper, split), size = box, len(beta)
@@ -251,9 +254,9 @@ def _solve(
 
 @compiled
 def solve_each(
-    kernel: Any, exact: Any, error_bounds: Array, known: Any, copies: int, thin: float,
-    is_exact: bool, start: Array, ends: Array, places: Array, linear: Array, lower: Array,
-    upper: Array, tol: float, groups: int, steps: Array, beta: Array, gradient: Array,
+    kernel: Points, exact: Points, error_bounds: Array, known: tuple[Array, Array], copies: int,
+    thin: float, is_exact: bool, start: Array, ends: Array, places: Array, linear: Array,
+    lower: Array, upper: Array, tol: float, groups: int, steps: Array, beta: Array, gradient: Array,
     taken: Array, first: int, last: int,
 ) -> None:  # fmt: skip
     """As `batch.solve_each`, but `gradient` is given for `beta`, and both first go to `start`.

@@ -1,6 +1,7 @@
 """What a search found, as tables and as a sentence."""
 
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -46,8 +47,14 @@ def selected_features(trained: Trained) -> Table:
 
 
 def search_notes(trained: Trained) -> list[str]:
-    """What the user should know about a search that didn't run its course."""
-    search, notes = trained.estimator, []
+    """What the user should know about how the search ended, and how its model was trained."""
+    search, summary = trained.estimator, trained.model.outcome
+    notes = replace(summary, rank=summary.rank * summary.is_checked).notes
+    if summary.rank and not summary.is_checked:
+        notes.append(
+            f"To save time, the model compares new rows with {summary.rank:,} typical ones, and "
+            "not with all. The score was measured that way too."
+        )
     if search.cut_short_:
         notes.append("The search was cut short, by Stop or the time limit.")
     if search.cut_short_ and search.trained_share_ < 1:

@@ -93,7 +93,7 @@ def solve_smooth(
     gram = gram if len(rows) == gram.size else gram.subset(rows)
     ridge: smooth.Ridge
     if (landmarks := _landmarks(gram, targets, costs[rows], has_classes(data), rank)) is None:
-        ridge = smooth.ridge_for(gram, has_classes(data))
+        ridge = smooth.ridge_for(gram, costs[rows].max(), has_classes(data))
     else:
         ridge = LandmarkRidge(gram, landmarks)
     solved = (smooth.logistic if has_classes(data) else smooth.squared)(ridge, targets, costs[rows])

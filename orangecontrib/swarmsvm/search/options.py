@@ -24,11 +24,23 @@ class Effort(NamedTuple):
 
 
 EFFORTS = {
-    "quick": Effort(14, 2, 5, 700, 400, 1, 0, 4, 1, 56, 256, 0),
-    "standard": Effort(120, 6, 5, 1500, 400, 4, 0, 6, 2, 160, 448, 1),
-    "thorough": Effort(400, 8, 5, 4000, 500, 8, 3, 8, 4, 560, 704, 2),
-    "published": Effort(21_020, 20, 20, 10**9, 2000, 1, 0, 1, 0, 0, 0, 0),
-}
+    "quick": Effort(
+        evaluations=14, particles=2, folds=5, held_rows=700, sample=400, finalists=1, polished=0,
+        members=4, learnt=1, steps=56, batch=256, trees=0,
+    ),
+    "standard": Effort(
+        evaluations=120, particles=6, folds=5, held_rows=1500, sample=400, finalists=4, polished=0,
+        members=6, learnt=2, steps=160, batch=448, trees=1,
+    ),
+    "thorough": Effort(
+        evaluations=400, particles=8, folds=5, held_rows=4000, sample=500, finalists=8, polished=3,
+        members=8, learnt=4, steps=560, batch=704, trees=2,
+    ),
+    "published": Effort(
+        evaluations=21_020, particles=20, folds=20, held_rows=10**9, sample=2000, finalists=1,
+        polished=0, members=1, learnt=0, steps=0, batch=0, trees=0,
+    ),
+}  # fmt: skip
 
 EVOLVED_TIMES = 15  # the effort's candidates, since a structure takes far more to find than a width
 

@@ -5,6 +5,7 @@ class is nearly constant, they rank rows well, and a large C costs them little t
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -15,11 +16,13 @@ from ..base.linalg import Cholesky
 from ..base.monitor import checkpoint
 from ..gram.matrix import FeatureMatrix, Gram
 from ..solvers.conjugate_gradients import RidgeSystem, least_squares_storage
-from ..solvers.preconditioner import Linear, Nystroem
+from ..solvers.preconditioner import Linear, Nystroem, Preconditioner, preconditioner_for
 
 # Past these, conjugate gradients are quicker than a factorisation.
 FACTORED_ROWS, FACTORED_ROWS_IF_REPEATED = 1400, 450
 RANK = 2.5  # of a preconditioner, times √rows
+FULLNESS = 0.7  # of a preconditioner for one solve; see `preconditioner_for`
+TOLERATED_ROUNDING = 0.02  # of the least ridge: how far float32 may move K's eigenvalues
 # Log-odds to a unit of the decision. With this, a C suits the logistic loss and the hinge alike.
 MARGIN = 4.0
 LEAST_CURVATURE = 1e-4  # keeps a row that is far on its side in the system
@@ -59,22 +62,27 @@ def factored_ridge(matrix: Array) -> Ridge:
     return solve
 
 
-def iterated_ridge(gram: Gram, is_repeated: bool) -> Ridge:
+def iterated_ridge(gram: Gram, largest_cost: float, is_repeated: bool) -> Ridge:
     """By conjugate gradients, until another step would hardly change a prediction.
 
     If it `is_repeated` with other costs, one low-rank factor preconditions all the solves.
     """
-    stored, factor = least_squares_storage(gram), None
+    rounding = np.finfo(np.float32).eps * gram.magnitude * gram.size**0.5
+    precision = np.float32 if rounding * largest_cost < TOLERATED_ROUNDING else np.float64
+    stored = least_squares_storage(gram, precision)
+    preconditioner: Callable[[Array], Preconditioner]
     if is_repeated and gram.factor() is None:
         nystroem = Nystroem(gram, int(RANK * gram.size**0.5))
-        factor = FeatureMatrix(nystroem(np.arange(gram.size)), None)
+        preconditioner = partial(Linear, FeatureMatrix(nystroem(np.arange(gram.size)), None))
+    else:
+        preconditioner = partial(preconditioner_for, stored, fullness=FULLNESS)
 
     def solve(targets: Array, costs: Array, start: Smooth | None) -> Smooth:
         beta, residual = np.zeros(len(costs)), targets.copy()
         if start is not None:
             beta, residual = start.beta.copy(), targets - start.fitted - start.beta / costs
         first, total = residual.copy(), 0.0
-        system = RidgeSystem(stored, costs, None if factor is None else Linear(factor, 1 / costs))
+        system = RidgeSystem(stored, costs, preconditioner(1 / costs))
         for move, _ in system.moves(residual, 1e-9):
             checkpoint()
             beta += move
@@ -89,11 +97,11 @@ def iterated_ridge(gram: Gram, is_repeated: bool) -> Ridge:
     return solve
 
 
-def ridge_for(gram: Gram, is_repeated: bool) -> Ridge:
+def ridge_for(gram: Gram, largest_cost: float, is_repeated: bool) -> Ridge:
     """The quicker of the two exact methods."""
     if gram.size <= (FACTORED_ROWS_IF_REPEATED if is_repeated else FACTORED_ROWS):
         return factored_ridge(gram.dense())
-    return iterated_ridge(gram, is_repeated)
+    return iterated_ridge(gram, largest_cost, is_repeated)
 
 
 class Solved(NamedTuple):

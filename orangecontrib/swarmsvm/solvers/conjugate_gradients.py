@@ -23,11 +23,11 @@ PATIENCE = 200  # iterations without a lower residual, after which rounding has 
 RESTARTS = 3  # starting again from the true residual mends what rounding left
 
 
-def least_squares_storage(gram: Gram) -> Gram:
+def least_squares_storage(gram: Gram, precision: type = np.float64) -> Gram:
     """The form in which whole passes over the matrix are quickest."""
     if gram.factor() is not None or gram.is_held:
         return gram
-    return gram.stored() if gram.size <= TILE else TiledGram(gram)
+    return gram.stored() if gram.size <= TILE else TiledGram(gram, precision)
 
 
 class RidgeSystem:

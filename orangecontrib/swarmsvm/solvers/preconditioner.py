@@ -122,15 +122,15 @@ class LowRankPlusClusters:
         return result
 
 
-def preconditioner_for(gram: Gram, ridge: Array) -> Preconditioner:
-    """The best one that fits in a cache's memory."""
+def preconditioner_for(gram: Gram, ridge: Array, fullness: float = 1.0) -> Preconditioner:
+    """The best one that fits in a cache's memory. Few iterations repay only a lower `fullness`."""
     if gram.size <= DIRECT_ROWS:
         with suppress(np.linalg.LinAlgError):  # rounding can leave it short of positive definite
             return Cholesky(gram.dense(), ridge)
     if (factor := gram.factor()) is not None:
         return Linear(factor, ridge)
     affordable = limits.cache_bytes() / (8 * gram.size * (RANK + CLUSTER_ROWS))
-    unit = min(gram.size**0.5, affordable)
+    unit = min(fullness * gram.size**0.5, affordable)
     return LowRankPlusClusters(
         gram, ridge, max(int(RANK * unit), FEWEST), max(int(CLUSTER_ROWS * unit), FEWEST)
     )

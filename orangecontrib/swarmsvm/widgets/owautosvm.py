@@ -273,7 +273,7 @@ class OWAutoSVM(LearnerWidget):
         summary, caution = trained.model.outcome, ""
         if not summary.solved and self.trainer is None and self.effort != "published":
             caution = f"The final fit fell short. {summary}"
-        self.tell([*search_results.search_notes(trained), *summary.notes], caution)
+        self.tell(search_results.search_notes(trained), caution)
         self._use_search()
 
     def _decide_again(self) -> None:
