@@ -182,8 +182,8 @@ def fit_bundle(
             equivalent = batch_margins(batch, task.nu, tol, recipe.deadline)
             batch, nu_raised = equivalent.batch, equivalent.any_missing
             alpha_unit = equivalent.margins.repeat(sizes)
-            found = solve_batch(batch, *limits, draws_curves, equivalent.start)
-            found.count_earlier(equivalent.iterations)
+            start = equivalent.start, equivalent.iterations
+            found = solve_batch(batch, *limits, draws_curves, *start)
         else:
             found = solve_batch(batch, *limits, draws_curves)
     solution = found.solution()

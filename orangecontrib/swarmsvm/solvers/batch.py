@@ -195,14 +195,6 @@ class BatchSolution(NamedTuple):
     traces: list[Array]
     watching_seconds: float
 
-    def count_earlier(self, iterations: Array) -> None:
-        """Add the iterations that each problem's starting point took."""
-        self.points.figures.iterations[:] += iterations
-        for trace, earlier in zip(self.traces, iterations, strict=True):
-            columns = TraceColumns.of(trace)
-            columns.iterations[:] += earlier
-            columns.evaluations[:] += earlier
-
     def solution(self, number: int | None = None) -> Solution:
         """Of one problem or, by default, of them all as one."""
         beta, gradient, figures = self.points
@@ -224,10 +216,10 @@ class BatchSolution(NamedTuple):
         return Solution(beta, status, certificate, known, steps, steps, seconds, trace)
 
 
-def _curves(batch: Batch, tol: float, start: Array | None, final: Figures) -> list[list[Array]]:
+def _curves(batch: Batch, tol: float, start: Array | None, taken: Array) -> list[list[Array]]:
     """Earlier points of each problem. The path is the same every time, so it is taken again."""
     curves: list[list[Array]] = [[] for _ in batch.ends]
-    ends, steps = np.minimum(final.iterations, batch.budgets), 1
+    ends, steps = np.minimum(taken, batch.budgets), 1
     spacing = FLOAT32_CURVE_SPACING if batch.float32 else CURVE_SPACING
     while steps < ends.max():
         began = clock()
@@ -243,9 +235,12 @@ def _curves(batch: Batch, tol: float, start: Array | None, final: Figures) -> li
 
 def solve_batch(
     batch: Batch, tol: float, deadline: float, can_finish: bool, draws_curves: bool,
-    start: Array | None = None,
+    start: Array | None = None, earlier: Array | float = 0.0,
 ) -> BatchSolution:  # fmt: skip
-    """Solve every problem to the tolerance, or as far as the driver gets; see `solve`."""
+    """Solve every problem to the tolerance, or as far as the driver gets; see `solve`.
+
+    `earlier` are the iterations that each problem's `start` took.
+    """
     began, steps = clock(), batch.budgets
     is_late = time.monotonic() > deadline or (can_finish and monitor.current().should_finish())
     if is_late and batch.float32:
@@ -257,18 +252,21 @@ def solve_batch(
         number: batch.finish(number, points, tol, deadline, can_finish)
         for number in (~is_optimal).nonzero()[0].tolist()
     }
-    solved_at = clock()
+    solved_at, own_steps = clock(), figures.iterations.copy()
+    figures.iterations[:] += earlier
     traces = list(figures.trace_points(solved_at - began)[:, None])
     if draws_curves and not is_late:
-        for number, curve in enumerate(_curves(batch, tol, start, figures)):
+        for number, curve in enumerate(_curves(batch, tol, start, own_steps)):
             if number in finished:
                 curve += [
                     np.array(point._replace(seconds=first_seconds + point.seconds))
                     for point in finished[number].trace[:-1]
                 ]
             trace = traces[number] = np.vstack([*curve, traces[number]])
+            columns, before = TraceColumns.of(trace), (figures.iterations - own_steps)[number]
+            columns.iterations[:-1] += before
+            columns.evaluations[:-1] += before
             # The runs were timed apart, so noise could turn the clock back.
-            seconds = TraceColumns.of(trace).seconds
-            seconds[:] = np.minimum.accumulate(seconds[::-1])[::-1]
+            columns.seconds[:] = np.minimum.accumulate(columns.seconds[::-1])[::-1]
     statuses = {number: solution.status for number, solution in finished.items()}
     return BatchSolution(batch.ends, points, statuses, traces, clock() - solved_at)

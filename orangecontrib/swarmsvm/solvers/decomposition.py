@@ -26,8 +26,9 @@ from .solver import SolveContext, Solver, Step
 # The most variables solved as one block: of the whole problem, and of a shrunk one.
 DENSE = 1000, 1600
 FLOAT32_DENSE = 2400, 1600  # whose rows are computed only when they are read
-# Steps read each entry several times, so up to these rows a matrix of this cost is best stored.
-REREAD_ROWS, REREAD_COST = 3000, 50
+# Steps read each entry several times, so a matrix is best stored up to these rows: if its entries
+# are cheap, and if they cost at least REREAD_COST.
+REREAD_ROWS, REREAD_COST = (1200, 3000), 50
 FLOAT32_WORK = 5e6  # multiply-adds in the whole matrix, from which float32 pays
 FLOAT32_RANGE = 1e-9, 1e9  # of gradients and costs whose squares float32 still holds
 FLOAT32_NOISE = 0.01  # of the usual gradient; with more rounding, float32 gets nowhere
@@ -103,7 +104,7 @@ class Decomposition(Solver):
     def storage(self, problem: DualProblem) -> Gram:
         if problem.form is Form.LEAST_SQUARES:
             return least_squares_storage(problem.gram)
-        is_reread = problem.gram.cost >= REREAD_COST and problem.rows[-1] < REREAD_ROWS
+        is_reread = problem.rows[-1] < REREAD_ROWS[bool(problem.gram.cost >= REREAD_COST)]
         if problem.size <= DENSE[0] or (is_reread and problem.gram.factor() is None):
             return problem.gram.stored() if _float32_form(problem) is None else problem.gram
         return problem.gram

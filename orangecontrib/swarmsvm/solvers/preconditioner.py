@@ -16,7 +16,7 @@ from ..base.linalg import Cholesky, inverse_root
 from ..base.threads import each
 from ..gram.matrix import FeatureMatrix, Gram
 
-DIRECT_ROWS = 600  # past this, a few iterations cost less than one factorisation
+DIRECT_ROWS = 1200  # past this, a few iterations cost less than one factorisation
 RANK = 5.0  # landmarks, times √rows; with CLUSTER_ROWS, it balances set-up against iterations
 CLUSTER_ROWS = 2.5  # the most in a cluster, times √rows
 FEWEST = 16  # landmarks, or rows in a cluster, however little memory there is
