@@ -52,8 +52,8 @@ def search_notes(trained: Trained) -> list[str]:
     notes = replace(summary, rank=summary.rank * summary.is_checked).notes
     if summary.rank and not summary.is_checked:
         notes.append(
-            f"To save time, the model compares new rows with {summary.rank:,} typical ones, and "
-            "not with all. The score was measured that way too."
+            f"To save time, the model's main part compares new rows with {summary.rank:,} typical "
+            "ones, and not with all. The score was measured that way too."
         )
     if search.cut_short_:
         notes.append("The search was cut short, by Stop or the time limit.")

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..base import limits
 from ..base.arrays import Array
-from ..gram.matrix import Gram, KernelOperator
+from ..gram.matrix import Gram, KernelOperator, StoredGram
 from .box import Box
 from .conjugate_gradients import least_squares_steps, least_squares_storage
 from .faces import descend_face
@@ -29,6 +29,7 @@ FLOAT32_DENSE = 2400, 1600  # whose rows are computed only when they are read
 # Steps read each entry several times, so a matrix is best stored up to these rows: if its entries
 # are cheap, and if they cost at least REREAD_COST.
 REREAD_ROWS, REREAD_COST = (1200, 3000), 50
+GATHERED_ROWS = 4000  # up to here, a part of a stored matrix is best copied out once
 FLOAT32_WORK = 5e6  # multiply-adds in the whole matrix, from which float32 pays
 FLOAT32_RANGE = 1e-9, 1e9  # of gradients and costs whose squares float32 still holds
 FLOAT32_NOISE = 0.01  # of the usual gradient; with more rounding, float32 gets nowhere
@@ -105,6 +106,7 @@ class Decomposition(Solver):
         if problem.form is Form.LEAST_SQUARES:
             return least_squares_storage(problem.gram)
         is_reread = problem.rows[-1] < REREAD_ROWS[bool(problem.gram.cost >= REREAD_COST)]
+        is_reread |= isinstance(problem.gram, StoredGram) and problem.size < GATHERED_ROWS
         if problem.size <= DENSE[0] or (is_reread and problem.gram.factor() is None):
             return problem.gram.stored() if _float32_form(problem) is None else problem.gram
         return problem.gram
