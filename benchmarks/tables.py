@@ -1,5 +1,6 @@
 """Auto-SVM against gradient boosting and random forests, on everyday tables with nothing set."""
 
+import itertools
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -165,14 +166,15 @@ def generated(rows: int, has_classes: bool, seed: int = 0) -> Table:
 
 def large(_: Path, __: Any) -> None:
     columns = ["CatBoost's loss", "s", "Standard's loss", "s", "MB"]
-    heading("100,000 generated rows of 20 mixed columns", ["Target", *columns])
-    for title, has_classes in (("Classes", True), ("Numbers", False)):
-        data = generated(130_000, has_classes)
+    heading("100,000 generated rows of 20 mixed columns", ["Target", "Seed", *columns])
+    for seed, title in itertools.product((0, 2), ("Classes", "Numbers")):
+        data = generated(130_000, title == "Classes", seed)
         split, found = (data[:100_000], data[100_000:]), []
         base = judged(catboost, *split)
         megabytes = peak_megabytes(lambda: found.append(judged(orange(AutoSVMLearner()), *split)))  # noqa: B023
         row(
             title,
+            seed,
             f"{base.loss:.4g}",
             base.seconds,
             f"{found[0].loss:.4g}",

@@ -54,8 +54,8 @@ def test_least_squares_with_hardly_any_memory(monkeypatch):
 
 
 def test_least_squares_on_wide_sparse_rows():
-    X = sp.random(1100, 3000, 0.01, "csr", random_state=0)
-    (gram, K), y, costs = both(kernels.Linear(), X), np.cos(np.arange(1100)), np.ones(1100)
+    X = sp.random(1300, 3000, 0.01, "csr", random_state=0)
+    (gram, K), y, costs = both(kernels.Linear(), X), np.cos(np.arange(1300)), np.ones(1300)
     found = solvers.solve(solvers.least_squares(gram, y, costs), FAST, 1e-6)
     decisions = K @ found.beta + found.certificate.bias
     np.testing.assert_allclose(decisions, direct(K, y, costs), atol=1e-5)
@@ -63,8 +63,8 @@ def test_least_squares_on_wide_sparse_rows():
 
 @given(seeds, st.integers(1, 4))
 def test_an_unfinished_least_squares_fit_knows_its_gap(seed, iterations):
-    X, y = wave(1050, seed)
-    (gram, K), costs = both(kernels.Laplacian(1.0), X), np.full(1050, 10.0)
+    X, y = wave(1300, seed)
+    (gram, K), costs = both(kernels.Laplacian(1.0), X), np.full(1300, 10.0)
     found = solvers.solve(
         solvers.least_squares(gram, y, costs), FAST.replace(iterations=iterations), 1e-9
     )

@@ -19,6 +19,7 @@ from ..solvers.batch import (
     BatchSolution,
     Points,
     batch_float32,
+    most_float32_rows,
     solve_batch,
 )
 from ..solvers.certificate import THIN_MARGIN
@@ -59,7 +60,7 @@ def small_bundles(
     if rows <= FLOAT32_ROWS or task.subproblem_count > 1:
         scale = task.gradient_scale(data.y)
         if float32 := batch_float32(gram, typical, finest, scale, largest_cost):
-            most = FLOAT32_ROWS * variables // rows
+            most = most_float32_rows(float32) * variables // rows
             return task.bundles(data.y, most, 2 * FLOAT32_BUNDLE_ROWS, FLOAT32_BUNDLE_ROWS), float32
     shared_rows = int(SHARED_ROWS * min(max(gram.cost / CHEAP, 1), 3))
     return task.bundles(data.y, BATCH_VARIABLES, shared_rows, BUNDLE_ROWS), None

@@ -12,6 +12,7 @@ from .batch import (
     WORST_ROUNDING,
     Batch,
     batch_float32,
+    most_float32_rows,
     solve_batch,
 )
 from .certificate import decision_unit
@@ -32,7 +33,8 @@ def solve_alone(
         return None
     scale = float(np.abs(problem.linear).max()) or cost
     float32 = batch_float32(gram, gram.size, finest, scale, cost)
-    if float32 is None and problem.size > BATCH_VARIABLES:
+    fits = gram.size <= most_float32_rows(float32) if float32 else problem.size <= BATCH_VARIABLES
+    if not fits:
         return None
 
     order = np.arange(problem.size)

@@ -28,15 +28,16 @@ from .tracer import CURVE_SPACING
 
 BATCH_VARIABLES = 600  # on a stored matrix; past this, shrinking gains more than the driver costs
 FLOAT32_ROWS = 5600  # in float32; past this, the driver's threads gain more than it costs
-FLOAT32_WORK = 2e6  # multiply-adds in the whole matrix, from which float32 pays
+# Multiply-adds in the whole matrix: from which float32 pays, and past which a call that can't be
+# stopped would be too long.
+FLOAT32_WORK, LONGEST_FLOAT32_WORK = 2e6, 1.2e9
 FEWEST_FLOAT32_ROWS = 100  # of a typical problem; smaller ones gain more by sharing a matrix
 PAIR_WORK = 3e6  # entries that pair steps may read before Newton steps are the better bet
 STEP_OVERHEAD = 100  # of one step, in entries
 FLOAT32_STEPS = 8  # for each variable, as working sets keep their steps cheap
 REFINING_GAIN = 20  # refined gradients let float32 reach a tolerance this many times finer
 HURRIED_STEPS = 20  # once the time is up
-# The time to solve a problem, in multiply-adds for each entry of its block.
-ENTRY_WORK, FLOAT32_ENTRY_WORK = 100, 20
+ENTRY_WORK = 100  # the time to solve a stored problem, in multiply-adds for each entry
 FLOAT32_CURVE_SPACING = 1.8  # wider than the usual, as each point costs a good part of the solve
 # The batch doesn't follow its rounding error as the driver does, so that must be far under the
 # tolerance even at this many times the largest |K| and cost.
@@ -50,6 +51,11 @@ def batch_float32(
     pays = typical_rows >= FEWEST_FLOAT32_ROWS and gram.size**2 * gram.cost >= FLOAT32_WORK
     float32 = gram.float32() if pays and float32_reaches(REFINING_GAIN * tol, scale, cost) else None
     return float32 if isinstance(float32, Float32Gram) else None
+
+
+def most_float32_rows(float32: Float32Gram) -> int:
+    """Of a problem in a batch."""
+    return min(FLOAT32_ROWS, int((LONGEST_FLOAT32_WORK / float32.cost) ** 0.5))
 
 
 class Figures(NamedTuple):
@@ -135,7 +141,7 @@ class Batch(NamedTuple):
         bounds, goal = (self.lower, self.upper), INSIDE * tol
         if float32 := self.float32:
             beta, gradient = map(np.copy, near[:2]) if near else (np.zeros(len(start)), gradient)
-            points, places, work = float32.points, float32.index[self.places], FLOAT32_ENTRY_WORK
+            points, places, work = float32.points, float32.index[self.places], 2 * float32.cost
             kernel = points.kernel, points.exact_kernel, float32.point_errors, float32.known_rows
             solve = partial(
                 loops.working_sets.solve_each, *kernel, self.copies, self.thin, is_exact, start
