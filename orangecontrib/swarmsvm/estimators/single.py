@@ -26,7 +26,7 @@ from .training import train
 from .training_set import TrainingSet
 
 HARD_MARGIN = 1e10  # stands for an infinite C
-FEW_NUMBERS = 20_000  # on which the careful, threaded moments are mostly set-up
+FEW_NUMBERS = 60_000  # on which the careful, threaded moments are mostly set-up
 _GAMMA = Spec(None, "γ", "", 0)
 _OWN_WIDTHS = "linear", "laplacian", "anova", "distance"  # to which "scale" means their own rule
 
@@ -42,10 +42,10 @@ def named_kernel(name: str, gamma: float | None, degree: int, coef0: float) -> B
 
 def _summed_variance(X: Matrix, weights: Array) -> float:
     """The variance of all X's numbers together, times its number of columns."""
-    if isinstance(X, np.ndarray) and X.size <= FEW_NUMBERS and np.abs(X).max() < 1e100:
+    if isinstance(X, np.ndarray) and X.size <= FEW_NUMBERS and max(X.max(), -X.min()) < 1e100:
         shares, apart = weights / weights.sum(), X - X[0, 0]
-        apart -= np.einsum("i,ij->", shares, apart) / X.shape[1]
-        return float(np.einsum("i,ij,ij->", shares, apart, apart))
+        apart -= (shares * np.einsum("ij->i", apart)).sum() / X.shape[1]
+        return float((shares * np.einsum("ij,ij->i", apart, apart)).sum())
     mean, variance = column_moments(X, weights)
     return float(variance.sum() + ((mean - mean.mean()) ** 2).sum())
 

@@ -39,19 +39,25 @@ def push(
     rounds = 0 if _has_risen(beta, g, last_beta, last_g) else rounds + 1
     momentum = min(rounds / (rounds + 3), MOST_MOMENTUM)
     changed, corrections = np.empty(2 * len(g), np.int64), np.empty(2 * len(g))
-    owed, count = np.zeros(2), 0
+    owed, count, held_back = np.zeros(2), 0, corrections[len(g) :]
     for k in range(len(g)):
-        here, slope = beta[k], g[k]
-        wanted = here + momentum * (here - last_beta[k])
+        slope = g[k]
         g[k] += momentum * (slope - last_g[k])
-        last_beta[k], last_g[k] = here, slope
-        if lower[k] < here < upper[k]:
-            beta[k] = min(max(wanted, lower[k]), upper[k])
-        if beta[k] != wanted:
-            changed[count], corrections[count] = k, beta[k] - wanted
-            owed[1 if groups == 2 and upper[k] <= 0 else 0] += wanted - beta[k]
+        last_g[k] = slope
+    for k in range(len(g)):
+        here, low, high = beta[k], lower[k], upper[k]
+        wanted = here + momentum * (here - last_beta[k])
+        allowed = low if wanted < low else high if wanted > high else wanted
+        allowed = allowed if (low < here) & (here < high) else here
+        last_beta[k], beta[k], held_back[k] = here, allowed, allowed - wanted
+    for k in range(len(g)):
+        if held_back[k]:
+            changed[count], corrections[count] = k, held_back[k]
+            owed[1 if groups == 2 and upper[k] <= 0 else 0] -= held_back[k]
             count += 1
     for k in range(len(g)):  # going back towards the last point always leaves room enough
+        if not (owed[0] or owed[1]):
+            break
         group = 1 if groups == 2 and upper[k] <= 0 else 0
         back = last_beta[k] - beta[k]
         if back * owed[group] > 0:

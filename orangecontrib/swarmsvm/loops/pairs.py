@@ -106,15 +106,21 @@ def smo(
     while mask < width:
         mask = 2 * mask + 1
     best = least = _key(barred, 0, mask)
-    first_end, second_start = 0, width  # a group's partners are sought only where it lies
+    for group in range(groups):  # as `_bar` does for one variable, in a form that vectorises
+        rising, falling = bars[2 * group * span :], bars[(2 * group + 1) * span :]
+        for k in range(n):
+            is_own = (groups == 1) | ((upper[k] <= 0) == (group == 1))
+            rising[k] = zero if is_own & (beta[k] < upper[k]) else barred
+            falling[k] = zero if is_own & (beta[k] > lower[k]) else barred
     for k in range(n):
-        _bar(k, span, beta, lower, upper, groups, bars)
-        if groups == 2 and upper[k] <= 0:
-            second_start = min(second_start, k - k % 32)
-        else:
-            first_end = min(k - k % 32 + 32, width)
         g[k], diagonal[k] = gradient[k], K[k, k] if source is None else 1.0
+    for k in range(n):
         best = max(best, _key(bars[k] - g[k], k, mask))
+    # A group's partners are sought only where it lies, in whole vectors.
+    first_end, second_start = min(group_split(upper, groups) + 31 & ~31, width), 0
+    while groups == 2 and second_start < n and upper[second_start] > 0:
+        second_start += 1
+    second_start &= ~31
     step = group = solved_groups = 0
     while n and step < steps and solved_groups < groups:
         i = min(best & mask, n - 1)  # if none can rise, a spare column has the largest key
