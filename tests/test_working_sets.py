@@ -97,3 +97,14 @@ def test_a_class_that_is_wholly_on_its_bound_is_solved(sizes):
     model = ours.NuSVC(nu=nu).fit(X, y)
     assert model.status_ == "optimal" and model.n_support_[0] == sizes[0]
     assert ours.OneClassSVM(nu=1).fit(X).n_support_[0] == len(y)
+
+
+def test_a_problem_with_very_many_free_variables_is_finished_by_the_driver():
+    X, y = blobs(2600, features=60)
+    plain, watched = SVC(C=30, gamma=0.04).fit(X, y), SVC(C=30, gamma=0.04)
+    with monitor.watching(monitor.Monitor(trace=True)):
+        np.testing.assert_array_equal(watched.fit(X, y).dual_coef_, plain.dual_coef_)
+    assert plain.status_ == "optimal" and len(plain.support_) > 2000
+    assert (np.diff(watched.traces_[0][:, 0]) >= 0).all()
+    theirs = svm.SVC(C=30, gamma=0.04).fit(X, y).decision_function(X[:99])
+    np.testing.assert_allclose(plain.decision_function(X[:99]), theirs, atol=3e-3)

@@ -29,6 +29,9 @@ KEPT_ROWS = 2400  # up to here, computed rows are kept; more would outgrow the c
 # For a larger working set, the kept rows are quicker than its own shorter ones.
 WHOLE_SHARE = 0.25
 WHOLE_WORK = 80_000  # entries that steps on all the variables read between two surveys, at least
+# Multiply-adds in a working set's matrix, at this many more for each entry than it has columns.
+# Past that, the driver's smaller sets and threads are quicker.
+LARGEST_WORK, ENTRY_OVERHEAD = 2e8, 20
 INSIDE = 0.95  # of the goal, so that refining seldom shows it missed
 NEGLIGIBLE = 1e-3  # of the goal: an error that needs no refining
 
@@ -200,6 +203,7 @@ def _solve(
     bounds, errors, refined_at = np.empty(size), np.zeros(size), beta.copy()
     for k in range(size):
         chosen[k], bounds[k] = k, error_bounds[places[k]]
+    entry_work = kernel[0].shape[1] + ENTRY_OVERHEAD
     wanted, taken, is_stalled, squared_steps = start, 0, False, 0.0
     while True:
         moved, squared_step = _move(kept, whole, chosen[: len(wanted)], wanted, beta, g)
@@ -238,6 +242,8 @@ def _solve(
             most = min(most, max(size, WHOLE_WORK // size))
             for k in range(size):
                 chosen[k] = k
+        elif is_exact and violation > 10 * goal and count**2 * entry_work > LARGEST_WORK:
+            return taken
         else:
             store, slots = _empty_rows(count)
             own_rows = np.empty(count, np.int64)
@@ -264,7 +270,8 @@ def solve_each(
     `exact` is the kernel in float64, and `error_bounds` are its points' in float32. `known` is
     empty, or the rows and slots that a lone problem keeps between calls. A row has `copies`
     variables. If `thin` isn't 0, `tol` is in margins, down to one that thin. `is_exact` asks that
-    every gradient that could decide the certificate is right in float64.
+    every gradient that could decide the certificate is right in float64; a problem with too many
+    free variables is then left unsolved, for the caller to finish.
     """
     for p in range(first, last):
         a, b = ends[p - 1] if p else 0, ends[p]

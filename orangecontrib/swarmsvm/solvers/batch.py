@@ -225,13 +225,13 @@ class BatchSolution(NamedTuple):
 def _curves(batch: Batch, tol: float, start: Array | None, taken: Array) -> list[list[Array]]:
     """Earlier points of each problem. The path is the same every time, so it is taken again."""
     curves: list[list[Array]] = [[] for _ in batch.ends]
-    ends, steps = np.minimum(taken, batch.budgets), 1
+    steps = 1
     spacing = FLOAT32_CURVE_SPACING if batch.float32 else CURVE_SPACING
-    while steps < ends.max():
+    while steps < taken.max():
         began = clock()
         points = batch.advance(tol, np.minimum(batch.budgets, steps), start)
         for curve, point, end in zip(
-            curves, points.figures.trace_points(clock() - began), ends, strict=True
+            curves, points.figures.trace_points(clock() - began), taken, strict=True
         ):
             if steps < end:
                 curve.append(point)
@@ -253,12 +253,13 @@ def solve_batch(
         steps = np.minimum(steps, HURRIED_STEPS)
     points = batch.advance(tol, steps, start, is_exact=True)
     figures, first_seconds = points.figures, clock() - began
+    own_steps = figures.iterations.copy()
     is_optimal = (figures.violation < tol) & (figures.imbalance <= IMBALANCE * figures.mass)
     finished = {
         number: batch.finish(number, points, tol, deadline, can_finish)
         for number in (~is_optimal).nonzero()[0].tolist()
     }
-    solved_at, own_steps = clock(), figures.iterations.copy()
+    solved_at = clock()
     figures.iterations[:] += earlier
     traces = list(figures.trace_points(solved_at - began)[:, None])
     if draws_curves and not is_late:
@@ -269,7 +270,7 @@ def solve_batch(
                     for point in finished[number].trace[:-1]
                 ]
             trace = traces[number] = np.vstack([*curve, traces[number]])
-            columns, before = TraceColumns.of(trace), (figures.iterations - own_steps)[number]
+            columns, before = TraceColumns.of(trace), np.broadcast_to(earlier, len(traces))[number]
             columns.iterations[:-1] += before
             columns.evaluations[:-1] += before
             # The runs were timed apart, so noise could turn the clock back.
