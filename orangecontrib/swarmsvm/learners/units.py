@@ -15,7 +15,7 @@ from ..base import monitor
 from ..base.arrays import Array, column_moments
 from ..estimators import SVR
 from ..estimators.tasks import Regression
-from ..estimators.training_set import TrainingSet
+from ..estimators.training_set import TrainingSet, content_keys
 from ..kernels import RBF, Kernel
 from .prepared import Prepared
 
@@ -74,7 +74,7 @@ def _has_plain_signal(prepared: Prepared, targets: Array) -> bool:
     variances = column_moments(prepared.X, shares)[1] * (shares @ apart**2)
     explained = ((shares * apart) @ prepared.X) ** 2 / np.where(variances > 0, variances, np.inf)
     # Copies of a row are no further evidence.
-    observations = len(np.unique(targets[shares > 0]))
+    observations = len(np.unique((content_keys(prepared.X) + targets)[shares > 0]))
     return bool(explained.max() > max(PLAIN_SIGNAL, LUCKY_SQUARES / observations))
 
 
