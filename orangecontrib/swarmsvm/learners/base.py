@@ -80,9 +80,10 @@ class BaseLearner(Learner, LearnerScorer):
         """The shift and spread by which the estimator's target differs from the table's."""
         return OWN_UNITS
 
-    def _checked_units(self, estimator: Any, prepared: Prepared) -> tuple[float, float]:
-        units = self._target_units(prepared)
-        return units if units == OWN_UNITS else checked_units(units, estimator.kernel, prepared)
+    def _checked_units(
+        self, usual: tuple[float, float], estimator: Any, prepared: Prepared
+    ) -> tuple[float, float]:
+        return usual if usual == OWN_UNITS else checked_units(usual, estimator.kernel, prepared)
 
     def prepare(self, data: Table) -> Prepared:
         """The table after the preprocessors, checked and encoded."""
@@ -99,10 +100,11 @@ class BaseLearner(Learner, LearnerScorer):
         """`options` are those of the estimator's `fit_in_detail`, such as `validate`."""
         prepared = self.prepare(data)
         estimator = self._estimator(prepared)
-        units = self._checked_units(estimator, prepared)
+        usual = self._target_units(prepared)
+        units = self._checked_units(usual, estimator, prepared)
         y = prepared.y if prepared.domain.has_discrete_class else (prepared.y - units[0]) / units[1]
         fit = estimator.fit_in_detail(prepared.X, y, prepared.weights, **options)
-        if units[1] < self._target_units(prepared)[1]:
+        if units[1] < usual[1]:
             prepared = replace(prepared, notes=[*prepared.notes, NARROWED_NOTE])
         trained = self._trained(estimator, data, prepared)
         trained.model.target_units = units
@@ -135,7 +137,7 @@ class BaseLearner(Learner, LearnerScorer):
     def _importances(self, data: Table) -> tuple[dict[str, float], Domain]:
         prepared = self.prepare(data)
         estimator = self._estimator(prepared)
-        units = self._checked_units(estimator, prepared)
+        units = self._checked_units(self._target_units(prepared), estimator, prepared)
         return refit_importances(estimator, prepared, units), prepared.domain
 
     def score(self, data: Table) -> tuple[Array, tuple[Variable, ...]]:

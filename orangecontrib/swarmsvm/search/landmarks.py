@@ -8,10 +8,11 @@ normal equations, preconditioned by those of a sample (Rudi, Carratino and Rosas
 import numpy as np
 
 from ..base.arrays import Array, spaced
-from ..base.linalg import Cholesky, inverse_root
+from ..base.linalg import Cholesky
 from ..base.monitor import checkpoint
 from ..base.threads import each
 from ..gram.matrix import Gram
+from ..solvers.preconditioner import Nystroem
 from .smooth import LAST_GAIN, Smooth
 
 MOST_ENTRIES = 18 * 10**7  # between rows and landmarks, which are kept in float32
@@ -42,8 +43,7 @@ def _change_bound(gram: Gram, landmarks: Array, precisions: Array) -> float:
     """
     others = np.delete(np.arange(gram.size), landmarks)
     probes = others[spaced(len(others), PROBES)]
-    root = inverse_root(gram.block(landmarks, landmarks), JITTER * gram.magnitude)
-    features = gram.block(probes, landmarks) @ root.T
+    features = Nystroem(gram, landmarks, JITTER)(probes)
     missed = gram.block(probes, probes) - features @ features.T
     np.fill_diagonal(missed, 0.0)
     return float(gram.size * (precisions[probes] @ missed**2 @ precisions[probes]) / missed.size)

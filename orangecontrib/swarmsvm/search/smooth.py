@@ -72,7 +72,7 @@ def iterated_ridge(gram: Gram, largest_cost: float, is_repeated: bool) -> Ridge:
     stored = least_squares_storage(gram, precision)
     preconditioner: Callable[[Array], Preconditioner]
     if is_repeated and gram.factor() is None:
-        nystroem = Nystroem(gram, int(RANK * gram.size**0.5))
+        nystroem = Nystroem.of_rank(gram, int(RANK * gram.size**0.5))
         preconditioner = partial(Linear, FeatureMatrix(nystroem(np.arange(gram.size)), None))
     else:
         preconditioner = partial(preconditioner_for, stored, fullness=FULLNESS)

@@ -16,6 +16,7 @@ from .batch import (
     solve_batch,
 )
 from .certificate import decision_unit
+from .decomposition import scale_and_cost
 from .gradient import Gradient
 from .problem import DualProblem
 from .solution import Solution
@@ -26,12 +27,11 @@ def solve_alone(
 ) -> Solution | None:
     """None if the problem is too large or too ill-conditioned for a batch."""
     gram = problem.gram.distinct if isinstance(problem.gram, RepeatedGram) else problem.gram
-    cost = float((problem.upper - problem.lower).max())
+    scale, cost = scale_and_cost(problem)
     thin = decision_unit(problem, 0.0) if problem.has_free_margin else 0.0
     finest = tol * (thin or 1.0)
     if gram.size > FLOAT32_ROWS or WORST_ROUNDING * gram.magnitude * cost > finest:
         return None
-    scale = float(np.abs(problem.linear).max()) or cost
     float32 = batch_float32(gram, gram.size, finest, scale, cost)
     fits = gram.size <= most_float32_rows(float32) if float32 else problem.size <= BATCH_VARIABLES
     if not fits:

@@ -40,7 +40,7 @@ NEWTON_VARIABLES = 1200  # the most free variables whose block is inverted
 NEWTON_WAIT = 2e6  # entries that pair steps read before a Newton step can pay
 
 
-def _sizes(problem: DualProblem) -> tuple[float, float]:
+def scale_and_cost(problem: DualProblem) -> tuple[float, float]:
     """The size of the differences between gradients, and the largest cost."""
     cost = float((problem.upper - problem.lower).max())
     return float(np.abs(problem.linear).max()) or cost, cost
@@ -62,12 +62,12 @@ def _float32_form(problem: DualProblem) -> KernelOperator | None:
     """The matrix in float32, if it has such a form, and that pays and has the digits."""
     if problem.size**2 * problem.gram.cost < FLOAT32_WORK:
         return None
-    return problem.gram.float32() if _float32_noise(*_sizes(problem)) < np.inf else None
+    return problem.gram.float32() if _float32_noise(*scale_and_cost(problem)) < np.inf else None
 
 
 def rough_form(problem: DualProblem, tol: float) -> KernelOperator | None:
     """The matrix in float32, if that alone can reach `tol`, for many solves to share."""
-    if problem.form is Form.LEAST_SQUARES or not float32_reaches(tol, *_sizes(problem)):
+    if problem.form is Form.LEAST_SQUARES or not float32_reaches(tol, *scale_and_cost(problem)):
         return None
     float32 = _float32_form(problem)
     return float32.held() if float32 and problem.size <= FLOAT32_DENSE[0] else float32
@@ -134,7 +134,7 @@ class Decomposition(Solver):
             yield from shrinking.head_start(float32 or run.gradient.gram)
         if float32:
             # If rounding keeps it from the goal, most of the budget is still there.
-            noise = _float32_noise(*_sizes(problem))
+            noise = _float32_noise(*scale_and_cost(problem))
             for _ in range(FLOAT32_ROUNDS):
                 before = shrinking.steps
                 yield from shrinking.towards(0.95 * run.tol, float32, noise, run.budget / 4)

@@ -51,10 +51,15 @@ class Linear:
 class Nystroem:
     """Features F, for any rows, with F·Fᵀ ≈ K."""
 
-    def __init__(self, gram: Gram, rank: int) -> None:
-        self._gram, self._landmarks = gram, spaced(gram.size, rank)
-        corner = gram.block(self._landmarks, self._landmarks)
-        self._mapping = inverse_root(corner, JITTER * gram.magnitude + 1e-300).T
+    def __init__(self, gram: Gram, landmarks: Array, jitter: float = JITTER) -> None:
+        self._gram, self._landmarks = gram, landmarks
+        corner = gram.block(landmarks, landmarks)
+        self._mapping = inverse_root(corner, jitter * gram.magnitude + 1e-300).T
+
+    @classmethod
+    def of_rank(cls, gram: Gram, rank: int) -> "Nystroem":
+        """On evenly spaced landmarks."""
+        return cls(gram, spaced(gram.size, rank))
 
     def __call__(self, rows: Array) -> Array:
         return self._gram.block(rows, self._landmarks) @ self._mapping
@@ -90,10 +95,11 @@ class LowRankPlusClusters:
     def __init__(self, gram: Gram, ridge: Array, rank: int, cluster_rows: int) -> None:
         everything = np.arange(gram.size)
         count = -(-gram.size // cluster_rows)
-        sketch = each(Nystroem(gram, min(SKETCH_RANK, rank)), np.array_split(everything, count))
+        rough = Nystroem.of_rank(gram, min(SKETCH_RANK, rank))
+        sketch = each(rough, np.array_split(everything, count))
         members = _clusters(np.concatenate(sketch), everything, count)
         del sketch
-        nystroem = Nystroem(gram, rank)
+        nystroem = Nystroem.of_rank(gram, rank)
 
         def whiten(rows: Array) -> _Cluster:
             features = nystroem(rows)
