@@ -131,14 +131,19 @@ class Encoding:
         """`fit`, for a DataFrame."""
         return cls.fit(*read_frame(frame), weights)
 
+    @property
+    def _categorical(self) -> list[int]:
+        """The categorical columns' places, in order."""
+        return sorted(self.schema.values)
+
     @cached_property
     def _is_category(self) -> Array:
-        return np.isin(np.arange(len(self.fills)), list(self.schema.values))
+        return np.isin(np.arange(len(self.fills)), self._categorical)
 
     @cached_property
     def _sizes(self) -> Array:
         """Each categorical column's number of indicators."""
-        places = np.flatnonzero(self._is_category)
+        places = self._categorical
         return np.array([len(self.schema.values[p]) + self.has_gaps[p] for p in places], int)
 
     @cached_property
@@ -169,7 +174,7 @@ class Encoding:
     def labels(self) -> list[str]:
         """A name for each encoded column, such as "colour=red", "age is missing" or "age"."""
         names, labels = self.schema.names, []
-        for place in np.flatnonzero(self._is_category):
+        for place in self._categorical:
             labels += [f"{names[place]}={value}" for value in self.schema.values[place]]
             if self.has_gaps[place]:
                 labels.append(f"{names[place]} is missing")
@@ -213,7 +218,7 @@ class Encoding:
         return self.transform(*read_frame(frame, like=self.schema))
 
     def _indicators(self, X: Matrix, schema: Schema, mark_gaps: bool) -> sp.csr_matrix:
-        places = np.flatnonzero(self._is_category)
+        places = self._categorical
         found = np.empty((X.shape[0], len(places)), np.int64)
         for i, (place, codes) in enumerate(zip(places, dense(X[:, places]).T, strict=True)):
             found[:, i] = self._matched(place, codes, schema.values[place], mark_gaps)

@@ -79,7 +79,7 @@ def choose(trials: Sequence[Trial], validation: Validation, size: int) -> Commit
         mean = behind @ weights
         error = np.sqrt((behind - mean[:, None]) ** 2 @ weights**2)
         founders: dict[str, int] = {}
-        for place in np.flatnonzero(mean <= FOUNDER_ERRORS * error):
+        for place in np.flatnonzero(mean <= FOUNDER_ERRORS * error).tolist():
             founders.setdefault(trials[listed[place]].candidate.family, place)
         own, counts = terms[listed], np.zeros(len(listed), np.float32)
         counts[list(founders.values())[: min(FOUNDERS, size)]] = 1
@@ -95,5 +95,5 @@ def choose(trials: Sequence[Trial], validation: Validation, size: int) -> Commit
     everything, part = scorer.term_weights, parts_of(validation)[scorer.term_rows]
     others = [everything * (part != own) for own in range(PARTS)]
     weights = np.array([seats(w if w.any() else everything) for w in (everything, *others)])
-    used = np.flatnonzero(weights.any(axis=0))
+    used = np.flatnonzero(weights.any(axis=0)).tolist()
     return Committee([trials[place] for place in used], weights[:, used].round(6))
