@@ -33,8 +33,10 @@ def dense(X: Matrix) -> Array:
 
 def rows_at(X: Matrix, rows: Array) -> Matrix:
     """X[rows]. With thousands of features, such copies are a good part of a fit."""
-    if sp.issparse(X) or len(rows) * X[:1].size <= LARGE or not X.flags.c_contiguous:
+    if sp.issparse(X) or not X.flags.c_contiguous:
         return X[rows]
+    if len(rows) * X[:1].size <= LARGE:
+        return X.take(rows, 0)
     out, step = np.empty((len(rows), *X.shape[1:]), X.dtype), -(-len(rows) // 8)
     each(
         lambda i: X.take(rows[i : i + step], 0, out[i : i + step], "clip"),

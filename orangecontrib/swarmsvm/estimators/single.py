@@ -26,7 +26,8 @@ from .training import train
 from .training_set import TrainingSet
 
 HARD_MARGIN = 1e10  # stands for an infinite C
-FEW_NUMBERS = 60_000  # on which the careful, threaded moments are mostly set-up
+FEW_NUMBERS = 500_000  # on which the threaded moments of each column are slower
+HUGE = 1e100  # past this, a square may overflow
 _GAMMA = Spec(None, "γ", "", 0)
 _OWN_WIDTHS = "linear", "laplacian", "anova", "distance"  # to which "scale" means their own rule
 
@@ -42,10 +43,12 @@ def named_kernel(name: str, gamma: float | None, degree: int, coef0: float) -> B
 
 def _summed_variance(X: Matrix, weights: Array) -> float:
     """The variance of all X's numbers together, times its number of columns."""
-    if isinstance(X, np.ndarray) and X.size <= FEW_NUMBERS and max(X.max(), -X.min()) < 1e100:
-        shares, apart = weights / weights.sum(), X - X[0, 0]
-        apart -= (shares * np.einsum("ij->i", apart)).sum() / X.shape[1]
-        return float((shares * np.einsum("ij,ij->i", apart, apart)).sum())
+    if isinstance(X, np.ndarray) and X.size <= FEW_NUMBERS and abs(X[0, 0]) < HUGE:
+        # Measured from a number of the heaviest row, the squares keep their digits.
+        shares, apart = weights / weights.sum(), X - X[weights.argmax(), 0]
+        squares = np.einsum("i,i", shares, np.einsum("ij,ij->i", apart, apart))
+        if squares < HUGE:
+            return max(float(squares - np.einsum("i,ij->", shares, apart) ** 2 / X.shape[1]), 0.0)
     mean, variance = column_moments(X, weights)
     return float(variance.sum() + ((mean - mean.mean()) ** 2).sum())
 
@@ -208,20 +211,22 @@ class SingleSVM(Estimator):
     def _keep_support(self, fit: Fit) -> None:
         """Set scikit-learn's attributes, which speak of the input rows."""
         expansion, data = fit.expansion, fit.data
-        place = np.full(len(data) + 1, -1)  # the last entry serves rows of weight 0
-        place[fit.support] = np.arange(len(fit.support))
-        support = (place[data.origin] >= 0).nonzero()[0]
-        self.n_support_ = np.array([len(support)], np.int32)
+        numbers = np.zeros(len(data) + 1, np.int64)  # from 1; the last serves rows of weight 0
+        numbers[fit.support] = np.arange(1, len(fit.support) + 1)
+        numbers = numbers[data.origin]
+        support = numbers.nonzero()[0]
         if self._has_classes:
             classes = self.trained_classes_[data.y[data.origin[support]]]
             support = support[classes.argsort(kind="stable")]
             self.n_support_ = np.bincount(classes, minlength=len(self.classes_)).astype(np.int32)
+        else:
+            self.n_support_ = np.array([len(support)], np.int32)
         self.support_ = support.astype(np.int32)
-        self._vector_places = place[data.origin[support]]
+        self._vector_places = numbers[support] - 1
         self.__dict__.pop("support_vectors_", None)
         # Of two classes, scikit-learn's decision favours the second.
         self._sign = -1.0 if len(expansion.counts) == 2 else 1.0
-        shared_out = expansion.coefficients[:, self._vector_places] * data.shares[support]
+        shared_out = expansion.coefficients.take(self._vector_places, 1) * data.shares[support]
         self.dual_coef_ = self._like_input(self._sign * shared_out)
         is_centred = expansion.is_linear and self.kernel_.factors[0].scaling in (None, "none")
         intercepts = expansion.linear_form()[1] if is_centred else expansion.intercepts

@@ -192,6 +192,9 @@ def fit_bundle(
 
     figures, held, thresholds = found.points.figures, None, {}
     if folds:
+        free = np.count_nonzero(problem.box.is_free(found.points.beta))
+        if float32 and task.subproblem_count == 1 and free > loops.working_sets.WHOLE_SHARE * len(rows):
+            batch = batch._replace(float32=float32.held())
         rough = task.tolerance(FOLD_TOLERANCE, bundle.targets)
         refits = _refits(problem, batch, found.points, bundle, costs[rows], rough, folds)
         if recipe.probability and is_nearly_diagonal(gram):

@@ -133,7 +133,7 @@ def fit_subproblem(
     held_out, betas, folds = [], [], [fold.part(rows) for fold in folds]
     own = _decisions(problem, solution, len(rows)) if folds else np.zeros(0)
     rough = task.tolerance(FOLD_TOLERANCE, targets)
-    quicker = rough_form(problem, rough) if folds else None
+    quicker = rough_form(problem, rough, solution.gradient) if folds else None
     for fold in folds:
         decisions, refit = own, solution  # if a class has no other row to learn from
         if fold.held.any() and task.has_both_sides(targets[fold.trained > 0]):

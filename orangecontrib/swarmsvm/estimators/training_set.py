@@ -37,15 +37,22 @@ def _canonical_order(X: Matrix, labels: list[Array]) -> tuple[Array, Array]:
     """The rows sorted by content, and whether each has the same features as the one before."""
     keys = content_keys(X)
     order = keys.argsort()
-    tied = (keys[order[1:]] == keys[order[:-1]]).nonzero()[0]
+    ordered = keys[order]
+    tied = (ordered[1:] == ordered[:-1]).nonzero()[0]
     same = np.zeros(len(keys), bool)
     if len(tied):
-        places = np.union1d(tied, tied + 1)
+        places = np.bincount(np.concatenate([tied, tied + 1])).nonzero()[0]
         rows = np.sort(order[places])
         order[places] = rows[np.lexsort([column[rows] for column in (*labels[::-1], keys)])]
         differing = (X[order[tied]] != X[order[tied + 1]]).sum(axis=1)
         same[tied + 1] = np.asarray(differing).ravel() == 0
     return order, same
+
+
+def _scattered(count: int) -> Array:
+    """New places for sorted rows, so that any evenly spaced or leading part is a fair sample."""
+    multiples = np.arange(count) * GOLDEN_RATIO
+    return (multiples - np.floor(multiples)).argsort()
 
 
 def _joined(first: Array, second: Array) -> Array:
@@ -117,18 +124,19 @@ class TrainingSet:
         design = design or Design()
         used = weights.nonzero()[0]
         labels = [label for label in (y, design.groups, design.times) if label is not None]
-        order, same = _canonical_order(
-            X if len(used) == len(y) else X[used], [label[used] for label in labels]
-        )
-        order = used[order]
+        if len(used) == len(y):
+            order, same = _canonical_order(X, labels)
+            if not same.any():
+                return cls._of_distinct(X, y, weights, task, design, order)
+        else:
+            order, same = _canonical_order(X[used], [label[used] for label in labels])
+            order = used[order]
         opens = ~same
         for label in labels:
             opens[1:] |= label[order[1:]] != label[order[:-1]]
         count = int(opens.sum())
 
-        # Scatter the sorted rows, so that any evenly spaced or leading part is a fair sample.
-        multiples = np.arange(count) * GOLDEN_RATIO
-        places = (multiples - np.floor(multiples)).argsort()
+        places = _scattered(count)
         kept, sites = np.empty((2, count), np.int64)
         kept[places] = order[opens]
         sites[places] = (~same).cumsum()[opens]
@@ -148,6 +156,20 @@ class TrainingSet:
         X = rows_at(X, kept)
         whole = _WholeTable(X, sites, repeats, merged)
         return cls(X, y[kept], merged, task, design, sites, repeats, origin, shares, whole)
+
+    @classmethod
+    def _of_distinct(
+        cls, X: Matrix, y: Array, weights: Array, task: Task, design: Design, order: Array
+    ) -> Self:
+        """The usual case, with no row to drop or merge."""
+        sites, origin = np.empty((2, len(y)), np.int64)
+        places = origin[order] = _scattered(len(y))
+        sites[places] = np.arange(1, len(y) + 1)
+        kept = order[sites - 1]
+        X, weights, ones = rows_at(X, kept), weights[kept], np.ones(len(y))
+        repeats = weights if (weights == np.rint(weights)).all() else ones
+        whole = _WholeTable(X, sites, repeats, weights)
+        return cls(X, y[kept], weights, task, design.part(kept), sites, repeats, origin, ones, whole)
 
     def __len__(self) -> int:
         return len(self.y)
@@ -175,7 +197,7 @@ class TrainingSet:
 
     def to_input(self, values: Array) -> Array:
         """Share out a value for each row here among the input rows that it stands for."""
-        return values[..., self.origin] * self.shares
+        return values.take(self.origin, -1) * self.shares
 
     @cached_property
     def strata(self) -> Array:

@@ -9,14 +9,17 @@ from ..base.arrays import Array
 from ..base.monitor import checkpoint
 from ..kernels.evaluator import NO_TABLE, Program, Rows
 from .float32 import Float32Source
-from .matrix import COSTLY, STORED_ROWS, FeatureMatrix, Gram, KernelOperator
+from .matrix import COSTLY, STORED_ROWS, FeatureMatrix, Gram, KernelOperator, StoredGram
 from .row_cache import CachedGram, RowCache
+from .tiled import TiledGram
 
 STRIP_ROWS = 128  # of a huge matrix, computed at a time
 SMALL = 2000  # rows of a costly matrix that is always stored whole
 # With this many features most rows become support vectors, and symmetry halves the whole matrix.
-VERY_COSTLY = 200
+VERY_COSTLY = 300
+MIRRORED_COST, MIRRORED_ROWS = 70, 1500  # from which symmetry gains more than its tiles cost
 STORED_LINEAR_ROWS = 1500  # past this, or four rows a feature, products through the weights win
+LOW_RANK_ROWS = 2  # for each feature; with more, a stored matrix still has a use for its factor
 
 _BOUNDED = {codes.TANH, codes.CLIPPED_POWER, codes.GAUSS, codes.GAUSS_OF_ABS, codes.GAUSS_OF_LOG}
 
@@ -58,8 +61,28 @@ class KernelGram(Gram):
         return self.product_at(np.arange(self.size), columns, weights)
 
     def product_at(self, rows: Array, columns: Array, weights: Array) -> Array:
+        whole = self._float32.gram if self._float32 else None
+        if whole and whole.points.columns is not None:  # listed points skip what they lack
+            return whole.exact_product_at(self.index[rows], self.index[columns], weights)
+        if self.cost >= MIRRORED_COST and min(len(rows), len(columns)) >= MIRRORED_ROWS:
+            return self._mirrored_product(rows, columns, weights)
+        return self._product(rows, columns, weights)
+
+    def _product(self, rows: Array, columns: Array, weights: Array) -> Array:
         left, right = self.index[rows], self.index[columns]
         return self.program.product(self.rows, left, self.rows, right, weights[:, None])[:, 0]
+
+    def _mirrored_product(self, rows: Array, columns: Array, weights: Array) -> Array:
+        """Between rows that are columns too, each entry serves twice."""
+        is_column, is_row = np.isin(rows, columns), np.isin(columns, rows)
+        shared = rows[is_column]
+        own_weights = np.bincount(columns, weights, self.size)[shared]
+        out = np.empty(len(rows))
+        out[~is_column] = self._product(rows[~is_column], columns, weights)
+        out[is_column] = self._product(shared, columns[~is_row], weights[~is_row])
+        tiles = TiledGram(self.subset(shared), keeps=False)
+        out[is_column] += tiles.product(np.arange(len(shared)), own_weights)
+        return out
 
     def subset(self, index: Array) -> Gram:
         return type(self)(self.program, self.rows, self.index[index], self.magnitude, self._float32)
@@ -69,10 +92,10 @@ class KernelGram(Gram):
         return whole and whole.subset(self.index)
 
     def for_reuse(self) -> Gram:
-        if self.cost < COSTLY:
+        if self.cost < (COSTLY if self.size <= SMALL else VERY_COSTLY):
             return self
-        is_worth_storing = self.cost >= VERY_COSTLY and self.size <= STORED_ROWS
-        if self.size <= SMALL or (is_worth_storing and 32 * self.size**2 < limits.free_memory()):
+        is_affordable = self.size <= STORED_ROWS and 32 * self.size**2 < limits.free_memory()
+        if self.size <= SMALL or is_affordable:
             return self.stored()
         return CachedGram(RowCache(self))
 
@@ -107,6 +130,10 @@ class LinearGram(KernelGram):
         return factor.times(factor.combination(np.bincount(columns, weights, self.size)))
 
     product_at = Gram.product_at
+
+    def stored(self) -> Gram:
+        is_narrow = self.rows.sparse is None and self.size > LOW_RANK_ROWS * self._factor.width
+        return StoredGram(self.dense(), self.magnitude, factor=self._factor if is_narrow else None)
 
     def for_reuse(self) -> Gram:
         return self.stored() if self.size <= min(STORED_LINEAR_ROWS, self.cost * 4) else self

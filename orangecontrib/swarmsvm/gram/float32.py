@@ -4,6 +4,7 @@ from functools import cached_property, partial
 from typing import cast
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from .. import loops
 from ..base import codes
@@ -12,7 +13,7 @@ from ..base.codes import STRIP, TILE_ROWS
 from ..base.threads import in_ranges
 from ..kernels.evaluator import Program, Rows
 from .matrix import KernelOperator, LazyRows, combine_rows
-from .points import Points, points_of
+from .points import Kernel, Points, points_of
 
 LANES = 2 * STRIP  # float32 numbers in a strip, as in `loops.float32`
 FEWEST_ROWS = 200  # on fewer, scaling the points costs more than it saves
@@ -23,9 +24,22 @@ def _padded(count: int, unit: int = LANES) -> int:
     return count + -count % unit
 
 
-def _aligned(count: int) -> Array:
-    memory = np.empty(count + 16, np.float32)
+def _aligned(count: int, precision: DTypeLike = np.float32) -> Array:
+    memory = np.empty(count + 16, precision)
     return memory[loops.simd.line_start(memory) :][:count]
+
+
+def _pack(kernel: Kernel, index: Array) -> Array:
+    """The points `index` as a panel."""
+    values, _, width = kernel
+    panel = _aligned(_padded(len(index)) * width, values.dtype)
+    loops.float32.pack(*kernel, index, panel)
+    return panel
+
+
+def empty_square(size: int) -> Array:
+    """Room for a square float32 matrix, with spare columns that make its rows whole strips."""
+    return _aligned(size * _padded(size)).reshape(size, -1)
 
 
 class Float32Gram(KernelOperator):
@@ -46,24 +60,32 @@ class Float32Gram(KernelOperator):
     def error_bounds(self) -> Array:
         return self.point_errors[self.index]
 
-    def _pack(self, index: Array) -> Array:
-        panel = _aligned(_padded(len(index)) * self.points.width)
-        loops.float32.pack(*self.points.kernel, index, panel)
-        return panel
-
     @cached_property
     def _panel(self) -> Array:
-        return self._pack(self.index)
+        return _pack(self.points.kernel, self.index)
 
     def square(self, index: Array | None = None) -> LazyRows:
         if index is not None:
             return self.subset(index).square()
         if self._rows is not None:
             return self._rows
-        store = _aligned(self.size * _padded(self.size)).reshape(self.size, -1)
+        return LazyRows(empty_square(self.size), self._source())
+
+    def _source(self) -> tuple[object, ...]:
+        """What `fetch` needs to fill an empty store."""
         slots = np.full(self.size + 1, -1)
         slots[-1] = 0
-        return LazyRows(store, (*self.points.kernel, self.index, self._panel, slots))
+        return *self.points.kernel, self.index, self._panel, slots
+
+    def dense(self) -> Array:
+        """All the rows of `square()`, in their order."""
+        store = empty_square(self.size)
+
+        def fill(start: int, stop: int) -> None:
+            loops.float32.fetch_all(store[start:stop], self._source(), np.arange(start, stop))
+
+        in_ranges(fill, self.size, store.size * self.cost, TILE_ROWS)
+        return store
 
     @property
     def known_rows(self) -> tuple[Array, Array]:
@@ -77,26 +99,34 @@ class Float32Gram(KernelOperator):
             return self
         return Float32Gram(self.points, self.index, self.point_errors, self.square())
 
-    def _product(self, panel: Array, count: int, columns: Array, weights: Array) -> Array:
+    def _product(
+        self, kernel: Kernel, panel: Array, count: int, columns: Array, weights: Array
+    ) -> Array:
         whole = _padded(len(columns), TILE_ROWS)
-        rows, scales = np.zeros(whole, np.int64), np.zeros(whole, np.float32)
+        rows, scales = np.zeros(whole, np.int64), np.zeros(whole, panel.dtype)
         rows[: len(columns)] = self.index[columns]
         scales[: len(columns)] = weights
         out = np.zeros(_padded(count))
-        add = partial(loops.float32.add_product, *self.points.kernel, rows, scales, panel, out)
+        add = partial(loops.float32.add_product, *kernel, rows, scales, panel, out)
         in_ranges(add, len(out), count * whole * self.cost, LANES)
         return out[:count]
 
     def product(self, columns: Array, weights: Array) -> Array:
         if self._rows is None:
-            return self._product(self._panel, self.size, columns, weights)
+            return self._product(self.points.kernel, self._panel, self.size, columns, weights)
         slots = loops.float32.fetch_all(*self._rows, columns)
         return combine_rows(self._rows.store, slots, weights, None)[: self.size]
 
     def product_at(self, rows: Array, columns: Array, weights: Array) -> Array:
         if self.is_held or (self.size - len(rows)) * len(columns) < PACKING_WORK * len(rows):
             return self.product(columns, weights)[rows]
-        return self._product(self._pack(self.index[rows]), len(rows), columns, weights)
+        kernel = self.points.kernel
+        return self._product(kernel, _pack(kernel, self.index[rows]), len(rows), columns, weights)
+
+    def exact_product_at(self, rows: Array, columns: Array, weights: Array) -> Array:
+        """`product_at` in float64."""
+        kernel = self.points.exact_kernel
+        return self._product(kernel, _pack(kernel, self.index[rows]), len(rows), columns, weights)
 
     def subset(self, index: Array) -> "Float32Gram":
         return Float32Gram(self.points, self.index[index], self.point_errors)

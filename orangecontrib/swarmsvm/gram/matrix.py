@@ -79,6 +79,7 @@ class KernelOperator:
     magnitude: float  # about the largest |K|, which sets the rounding error of a product
     cost: float = 1.0  # multiply-adds to get one entry
     is_held = False  # whether `square()` is free
+    copies = 1  # variables that share each row of `square()`
 
     @property
     def error_bounds(self) -> Array | None:
@@ -129,7 +130,7 @@ class Gram(KernelOperator):
         return self.dense() if index is None else self.block(index, index)
 
     def held(self) -> "Gram":
-        return self if self.is_held else StoredGram(self.dense(), self.magnitude)
+        return self if self.is_held else self.stored()
 
     def for_reuse(self) -> "Gram":
         """The form that is best when the same columns are asked for many times."""
@@ -145,11 +146,13 @@ class Gram(KernelOperator):
 
 
 class StoredGram(Gram):
-    """A matrix in memory, or the rows and columns `index` of one."""
+    """A matrix in memory, or the rows and columns `index` of one. It may keep its `factor`."""
 
     def __init__(
-        self, matrix: Array, magnitude: float | None = None, index: Array | None = None
-    ) -> None:
+        self, matrix: Array, magnitude: float | None = None, index: Array | None = None,
+        factor: FeatureMatrix | None = None,
+    ) -> None:  # fmt: skip
+        self._factor = factor
         self._matrix, self._index, self.is_held = matrix, index, index is None
         self.size = len(matrix if index is None else index)
         self.magnitude = max(-matrix.min(), matrix.max()) if magnitude is None else magnitude
@@ -171,7 +174,15 @@ class StoredGram(Gram):
         return combine_rows(self._matrix, self._places(columns), weights, self._index)
 
     def subset(self, index: Array) -> Gram:
-        return StoredGram(self._matrix, self.magnitude, self._places(index))
+        return StoredGram(self._matrix, self.magnitude, self._places(index), self._factor)
+
+    def stored(self) -> Gram:
+        return StoredGram(self.dense(), self.magnitude, factor=self.factor())
+
+    def factor(self) -> FeatureMatrix | None:
+        if self._factor is None or self._index is None:
+            return self._factor
+        return self._factor[self._index]
 
     def dense(self) -> Array:
         return self._matrix if self._index is None else super().dense()
@@ -237,7 +248,10 @@ class RepeatedGram(RepeatedOperator, Gram):
     """The same in float64, whose entries can be read."""
 
     distinct: Gram
-    square, held = Gram.square, Gram.held
+    square = Gram.square
+
+    def held(self) -> Gram:
+        return Gram.stored(self)
 
     def block(self, rows: Array, columns: Array) -> Array:
         left = self.index[rows]

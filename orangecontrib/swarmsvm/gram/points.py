@@ -1,21 +1,24 @@
 """An RBF kernel's rows in the form that the float32 loops read; see `loops.float32`."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 
 from ..base.arrays import Array
 from ..kernels.evaluator import Rows
-from .matrix import COSTLY, STORED_ROWS, FeatureMatrix
+from .matrix import COSTLY, FeatureMatrix
 
 WIDEST = 512  # features; past this, cached float64 rows are quicker
+STORED_WIDE_ROWS = 3000  # up to here, costly entries are best computed once, in float64
 FURTHEST = 1e4  # γ‖x‖² from the centre; beyond it, a dot product leaves too few digits
 SAMPLED_ROWS = 256  # that place the centre
 # Points list their non-zero columns if that leaves at most this share, and saves enough to pay for
 # the listing. Categories do, even if their 0/1 columns have been standardised.
 LISTED_SHARE, FEWEST_SPARED, FEWEST_LISTED_ROWS = 0.4, 25, 1000
 MOST_LISTED = 128  # for any one point, since all get as much room
+
+Kernel: TypeAlias = tuple[Array, Array | None, int]  # the values, columns and width of `Points`
 
 
 class Points(NamedTuple):
@@ -27,12 +30,12 @@ class Points(NamedTuple):
     exact: Array  # the values in float64
 
     @property
-    def kernel(self) -> tuple[Array, Array | None, int]:
+    def kernel(self) -> Kernel:
         """As the loops take it, in float32."""
         return self.values, self.columns, self.width
 
     @property
-    def exact_kernel(self) -> tuple[Array, Array | None, int]:
+    def exact_kernel(self) -> Kernel:
         """The same in float64."""
         return self.exact, self.columns, self.width
 
@@ -82,7 +85,7 @@ def points_of(rows: Rows, gamma: float, entry_cost: float) -> Points | None:
     columns: Array | None = None
     if listed := _listed(rows, scale):
         scaled, columns = listed
-    elif rows.sparse is not None or (entry_cost >= COSTLY and rows.count <= STORED_ROWS):
+    elif rows.sparse is not None or (entry_cost >= COSTLY and rows.count <= STORED_WIDE_ROWS):
         return None
     else:
         scaled = rows.filled - rows.filled[:SAMPLED_ROWS].mean(axis=0)

@@ -86,10 +86,13 @@ class CachedGram(Gram):
         return out
 
     def product_at(self, rows: Array, columns: Array, weights: Array) -> Array:
-        if self._cache.slots.max() >= 0:
-            return super().product_at(rows, columns, weights)
-        # Float32 has done the work so far, and whole rows would not be read again.
-        return self._cache.source.product_at(self._places(rows), self._places(columns), weights)
+        """Steps have fetched the rows that they need, so the others aren't kept."""
+        cache, left, right = self._cache, self._places(rows), self._places(columns)
+        held = cache.slots[right] >= 0
+        out = combine_rows(cache.rows, cache.slots[right[held]], weights[held], left)
+        if not held.all():
+            out += cache.source.product_at(left, right[~held], weights[~held])
+        return out
 
     def subset(self, index: Array) -> Gram:
         return CachedGram(self._cache, self._places(index))

@@ -19,13 +19,13 @@ class TiledGram(Gram):
     A caller that needs few digits can have them kept in a smaller `precision`.
     """
 
-    def __init__(self, source: Gram, precision: type = np.float64) -> None:
+    def __init__(self, source: Gram, precision: type = np.float64, keeps: bool = True) -> None:
         self._source, self._precision = source, np.dtype(precision)
         self.size, self.magnitude, self.cost = source.size, source.magnitude, source.cost
         self._everything = np.arange(self.size)
         starts = range(0, self.size, TILE)
         self._corners = [(top, left) for top in starts for left in starts if left <= top]
-        self._capacity = limits.cache_bytes() // (self._precision.itemsize * TILE * TILE)
+        self._capacity = keeps * limits.cache_bytes() // (self._precision.itemsize * TILE * TILE)
         self._kept: dict[int, Array] = {}
 
     def _tile(self, number: int) -> Array:

@@ -262,6 +262,10 @@ class BaseKernel(Kernel):
     def terms(self) -> tuple[Term, ...]:
         return (Term(1.0, (self,)),)
 
+    @property
+    def factors(self) -> list["BaseKernel"]:
+        return [self]
+
     def map(self, change: Callable[["BaseKernel"], "BaseKernel"]) -> Kernel:
         return change(self)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -97,9 +97,10 @@ class FittedKernel:
         `groups` are the rows' strata, for scalings that need them. `Learnt` needs `targets`.
         `scalings` keeps those that are fitted, for other kernels on the same rows.
         """
-        has_matrix = any(isinstance(factor, Precomputed) for factor in kernel.factors)
-        if any(isinstance(factor, Learnt) for factor in kernel.factors):
-            read = (_columns(factor, X.shape[1], has_matrix) for factor in kernel.factors)
+        factors = kernel.factors
+        has_matrix = any(isinstance(factor, Precomputed) for factor in factors)
+        if any(isinstance(factor, Learnt) for factor in factors):
+            read = (_columns(factor, X.shape[1], has_matrix) for factor in factors)
             own = [np.array(columns or range(X.shape[1])) for columns in read]
             kernel = with_learnt_terms(kernel, X, weights, targets, own)
         known = {} if scalings is None else scalings
@@ -131,9 +132,7 @@ class FittedKernel:
                 alone = cls(factor, [FeatureMap()], [0], [mask], [Z.shape[1]])
                 return alone._mean_square(Z, weights, instruction)
 
-            return factor.with_width(
-                Spread(cache(lambda: column_moments(Z, weights)[1]), mean_square)
-            )
+            return factor.with_width(Spread(lambda: column_moments(Z, weights)[1], mean_square))
 
         fitted = cls(kernel.map(fit_factor), views, view_of, masks, [Z.shape[1] for Z in viewed])
         return fitted, fitted._arrange(viewed)

@@ -215,6 +215,8 @@ def fit_view(
     row_form: str,
 ) -> FeatureMap:
     """Learn a scaling of `columns` from training rows, whose classes are `groups`."""
+    if scaling in (None, "none") and row_form != "whitened":
+        return FeatureMap(columns, row_form=row_form)
     X = FeatureMap(columns)(X)
     if row_form == "whitened":
         return replace(_mahalanobis(X, weights), columns=columns)

@@ -37,6 +37,29 @@ def _gather(K: Array, places: Array, block: Array) -> None:
             target[k] = 0.0
 
 
+@helper
+def _row_count(places: Array) -> int:
+    """Of a problem whose variables are on these rows. Regression lists them twice."""
+    half = len(places) // 2
+    return half if half and places[half] == places[0] else len(places)
+
+
+@helper
+def _set_gradient(K: Array, beta: Array, linear: Array, g: Array) -> None:
+    """g = Kβ + q, where K has a row for each variable, or for each two."""
+    size, twin = len(K), len(beta) - len(K)
+    for k in range(size):
+        g[k] = 0.0
+    for i in range(size):
+        row, weight = K[i], beta[i] + (beta[twin + i] if twin else 0.0)
+        for k in range(size if weight else 0):
+            g[k] += weight * row[k]
+    for k in range(twin):
+        g[twin + k] = g[k]
+    for k in range(len(g)):
+        g[k] += linear[k]
+
+
 @compiled
 def solve_each(
     K: Array, ends: Array, places: Array, linear: Array, lower: Array, upper: Array, tol: float,
@@ -49,27 +72,21 @@ def solve_each(
     memory = np.empty(0)
     for p in range(first, last):
         start, end = ends[p - 1] if p else 0, ends[p]
-        own, q, low, high = places[start:end], linear[start:end], lower[start:end], upper[start:end]
-        x, g, size = beta[start:end], gradient[start:end], end - start
-        is_whole, is_warm = size == K.shape[1], False
+        if start == end:
+            continue
+        q, low, high = linear[start:end], lower[start:end], upper[start:end]
+        x, g, size = beta[start:end], gradient[start:end], _row_count(places[start:end])
+        own, is_whole = places[start : start + size], size == K.shape[1]
         for k in range(size):
             is_whole &= own[k] == k
-            is_warm |= x[k] != 0
-            g[k] = q[k]
-        block = K
+        block = K[:size]
         if not is_whole:
             width = size + -size % VECTOR
             if len(memory) < size * width + 8:
                 memory = np.empty(size * width + 8)
             block = memory[line_start(memory) :][: size * width].reshape(size, width)
             _gather(K, own, block)
-        if is_warm:
-            for i in range(size):
-                row, weight = block[i], x[i]
-                for k in range(size if weight else 0):
-                    g[k] += weight * row[k]
-        if not size:
-            continue
+        _set_gradient(block, x, q, g)
         # An easy problem is solved in fewer steps than it has variables, and needs no momentum.
         rule = np.bool_(True), groups, size  # a plain True would be compiled apart
         taken[p] = pushed_smo(block, None, g, x, low, high, tol, steps[p], *rule)

@@ -84,10 +84,12 @@ def pushed_smo(
             rounds, variables, corrections = push(
                 beta, g, last_beta, last_g, lower, upper, groups, rounds
             )
-            for place, i in enumerate(variables):
-                variables[place] = i if source is None else fetch(K, source, i)
-            add_fours(K, variables, corrections, g)
-        wanted = min(max(len(beta) // PUSHES, FEWEST_UNPUSHED), steps - taken)
+            for place in range(len(variables)):
+                row = variables[place] % len(K)
+                variables[place] = row if source is None else fetch(K, source, row)
+            for first in range(0, len(g), len(K)):
+                add_fours(K, variables, corrections, g[first : first + len(K)])
+        wanted = min(max(len(K) // PUSHES, FEWEST_UNPUSHED), steps - taken)
         own = smo(K, source, g, beta, lower, upper, tol, wanted, second_order, groups)
         taken += own
     return taken

@@ -65,13 +65,30 @@ def _key(_context: Context, value: Type, index: Type, mask: Type) -> Overload:
 
 
 @helper
+def _freedom(
+    k: int, beta: Array, lower: Array, upper: Array, groups: int, group: int
+) -> tuple[bool, bool]:
+    """Whether variable k can rise, and fall, as one of this group."""
+    place = np.uint64(k)
+    is_own = (groups == 1) | ((upper[place] <= 0) == (group == 1))
+    return is_own & (beta[place] < upper[place]), is_own & (beta[place] > lower[place])
+
+
+@helper
 def _bar(
-    k: int, width: int, beta: Array, lower: Array, upper: Array, groups: int, bars: Array
-) -> None:
-    """Mark variable k as able to rise and to fall in its own group, or not: with 0, or −∞."""
-    start = 2 * width if groups == 2 and upper[k] <= 0 else 0
-    bars[start + k] = 0.0 if beta[k] < upper[k] else -np.inf
-    bars[start + width + k] = 0.0 if beta[k] > lower[k] else -np.inf
+    k: int, twin: int, beta: Array, lower: Array, upper: Array, groups: int, group: int,
+    apart: Array, rise_bar: Array, fall_bar: Array,
+) -> None:  # fmt: skip
+    """Set what row k's keenness to rise and to fall gets beside its gradient: −∞ if it can't.
+
+    Of two variables, the second has the lower gradient: it is the one to rise, and the last to fall.
+    """
+    first_rises, first_falls = _freedom(k, beta, lower, upper, groups, group)
+    second_rises, second_falls = _freedom(k + twin, beta, lower, upper, groups, group)
+    place, real = np.uint64(k), apart.dtype.type
+    offset, zero, barred = apart[place], real(0), real(-np.inf)
+    rise_bar[place] = -offset if second_rises else zero if first_rises else barred
+    fall_bar[place] = zero if first_falls else offset if second_falls else barred
 
 
 @helper
@@ -92,41 +109,43 @@ def smo(
 
     K is the matrix or, with a `source`, the float32 room for rows that are computed when first
     used. Its spare columns let the loops run in whole vectors. With two `groups`, the positive and
-    the negative variables take turns.
+    the negative variables take turns. In regression K may have a row for each two variables: all
+    the first ones, then all the second. Their gradients move together, so the loops see only one.
     """
-    real, n, width = K.dtype.type, len(beta), K.shape[1]
+    real, n, width = K.dtype.type, len(K), K.shape[1]
+    twin = len(beta) - n  # from a row's first variable to its second; 0 if it has only one
     zero, barred, flat = real(0), real(-np.inf), real(1e-12)
     span = width + -width % 16
-    memory = np.zeros((2 + 2 * groups) * span + 16, K.dtype)
+    memory = np.zeros((3 + 2 * groups) * span + 16, K.dtype)
     g = memory[line_start(memory) :]
-    diagonal, bars = g[span:], g[2 * span :]
+    diagonal, apart, bars = g[span:], g[2 * span :], g[3 * span :]
     for k in range(len(bars)):
         bars[k] = barred
     mask = 1  # the bits of a key that hold a variable's number
     while mask < width:
         mask = 2 * mask + 1
     best = least = _key(barred, 0, mask)
-    for group in range(groups):  # as `_bar` does for one variable, in a form that vectorises
-        rising, falling = bars[2 * group * span :], bars[(2 * group + 1) * span :]
-        for k in range(n):
-            is_own = (groups == 1) | ((upper[k] <= 0) == (group == 1))
-            rising[k] = zero if is_own & (beta[k] < upper[k]) else barred
-            falling[k] = zero if is_own & (beta[k] > lower[k]) else barred
+    second_gradient = gradient[twin:]
     for k in range(n):
-        g[k], diagonal[k] = gradient[k], K[k, k] if source is None else 1.0
+        g[k], apart[k] = gradient[k], second_gradient[k] - gradient[k]
+        diagonal[k] = K[k, k] if source is None else 1.0
+    for group in range(groups):
+        rise_bar, fall_bar = bars[2 * group * span :], bars[(2 * group + 1) * span :]
+        for k in range(n):
+            _bar(k, twin, beta, lower, upper, groups, group, apart, rise_bar, fall_bar)
     for k in range(n):
         best = max(best, _key(bars[k] - g[k], k, mask))
     # A group's partners are sought only where it lies, in whole vectors.
     first_end, second_start = min(group_split(upper, groups) + 31 & ~31, width), 0
-    while groups == 2 and second_start < n and upper[second_start] > 0:
+    while groups == 2 and not twin and second_start < n and upper[second_start] > 0:
         second_start += 1
     second_start &= ~31
     step = group = solved_groups = 0
     while n and step < steps and solved_groups < groups:
         i = min(best & mask, n - 1)  # if none can rise, a spare column has the largest key
         row_i = K[i if source is None else fetch(K, source, i)]
-        g_i, K_ii = g[i] - bars[2 * group * span + i], diagonal[i]
-        fall_bar = bars[(2 * group + 1) * span :]
+        rise_bar, fall_bar = bars[2 * group * span :], bars[(2 * group + 1) * span :]
+        g_i, K_ii = g[i] - rise_bar[i], diagonal[i]
         partner, widest = least, bits_of(zero)
         first, last = (second_start, width) if group else (0, first_end)
         for k in range(first, last):
@@ -143,14 +162,17 @@ def smo(
             solved_groups += 1
         else:
             row_j = K[j if source is None else fetch(K, source, j)]
-            room_i, room_j = upper[i] - beta[i], beta[j] - lower[j]
-            move = (g[j] - g_i) / max((row_i[i] - row_j[i]) + (row_j[j] - row_i[j]), 1e-12)
-            move = min(move, min(room_i, room_j))
+            up = i + twin * _freedom(i + twin, beta, lower, upper, groups, group)[0]
+            down = j + twin * (not _freedom(j, beta, lower, upper, groups, group)[1])
+            room_up, room_down = upper[up] - beta[up], beta[down] - lower[down]
+            move = g[j] + fall_bar[j] - g_i
+            move /= max((row_i[i] - row_j[i]) + (row_j[j] - row_i[j]), 1e-12)
+            move = min(move, min(room_up, room_down))
             # Within rounding of a bound is on it; else a sliver would count as a free variable.
-            beta[i] = upper[i] if move >= room_i * (1 - 1e-13) else beta[i] + move
-            beta[j] = lower[j] if move >= room_j * (1 - 1e-13) else beta[j] - move
-            _bar(i, span, beta, lower, upper, groups, bars)
-            _bar(j, span, beta, lower, upper, groups, bars)
+            beta[up] = upper[up] if move >= room_up * (1 - 1e-13) else beta[up] + move
+            beta[down] = lower[down] if move >= room_down * (1 - 1e-13) else beta[down] - move
+            for k in (i, j):
+                _bar(k, twin, beta, lower, upper, groups, group, apart, rise_bar, fall_bar)
             step, solved_groups = step + 1, 0
         group = groups - 1 - group
         best, scale, rise_bar = least, real(move), bars[2 * group * span :]
@@ -158,7 +180,7 @@ def smo(
             g[k] += scale * (row_i[k] - row_j[k])
             best = max(best, _key(rise_bar[k] - g[k], k, mask))
     for k in range(n):
-        gradient[k] = g[k]
+        gradient[k], second_gradient[k] = g[k], g[k] + np.float64(apart[k])
     return step
 
 

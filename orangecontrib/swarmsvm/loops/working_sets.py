@@ -175,7 +175,7 @@ def _improve(
         # Near 0, float32 keeps the digits of the gradients that matter.
         own[0, place], own[1, place] = g[k] - levels[1 if k >= split else 0], beta[k]
         own[2, place], own[3, place] = lower[k], upper[k]
-        free[count] = place
+        free[count] = place if place < len(store) else place - len(store)
         count += (lower[k] < beta[k]) & (beta[k] < upper[k])
     fetch_all(store, source, free[:count])  # nearly all will move, and together they cost half
     groups, second_order = 1 if split == len(g) else 2, np.bool_(True)  # True is compiled apart
@@ -237,9 +237,9 @@ def _solve(
             count, share = count + listed, share if is_complete else ROUND
 
         most = steps - taken
-        if size == len(kept) and count > WHOLE_SHARE * size:
+        if len(kept) and count > WHOLE_SHARE * row_count:
             store, source, count, share = kept, whole, size, 0.0
-            most = min(most, max(size, WHOLE_WORK // size))
+            most = min(most, max(row_count, WHOLE_WORK // row_count))
             for k in range(size):
                 chosen[k] = k
         elif is_exact and violation > 10 * goal and count**2 * entry_work > LARGEST_WORK:
@@ -251,7 +251,8 @@ def _solve(
                 own_rows[place] = places[chosen[place]]
             source = _source(kernel, own_rows, slots)
         # An easy problem is solved in fewer steps than it has rows, and needs no momentum.
-        unpushed, goal = count if taken < row_count else 0, max(INSIDE * goal, share * violation)
+        unpushed = len(store) if taken < row_count else 0
+        goal = max(INSIDE * goal, share * violation)
         wanted, own_steps = _improve(
             store, source, chosen[:count], g, levels, beta, box, goal, most, unpushed
         )

@@ -18,7 +18,7 @@ from ..base.threads import clock, in_ranges
 from ..gram.float32 import Float32Gram
 from ..gram.matrix import Gram, KernelOperator, RepeatedGram
 from .certificate import IMBALANCE, Certificate
-from .decomposition import Decomposition, float32_reaches
+from .decomposition import STEP_OVERHEAD, Decomposition, float32_reaches
 from .driver import solve
 from .gradient import Gradient
 from .problem import DualProblem
@@ -33,7 +33,6 @@ FLOAT32_ROWS = 5600  # in float32; past this, the driver's threads gain more tha
 FLOAT32_WORK, LONGEST_FLOAT32_WORK = 2e6, 1.2e9
 FEWEST_FLOAT32_ROWS = 100  # of a typical problem; smaller ones gain more by sharing a matrix
 PAIR_WORK = 3e6  # entries that pair steps may read before Newton steps are the better bet
-STEP_OVERHEAD = 100  # of one step, in entries
 FLOAT32_STEPS = 8  # for each variable, as working sets keep their steps cheap
 REFINING_GAIN = 20  # refined gradients let float32 reach a tolerance this many times finer
 HURRIED_STEPS = 20  # once the time is up
@@ -73,10 +72,10 @@ class Figures(NamedTuple):
     def trace_points(self, seconds: float) -> Array:
         """A row for each problem, with the columns of a `TracePoint`."""
         bound = np.maximum(np.abs(self.dual), np.abs(self.dual + self.gap))
-        gap = self.gap / np.where(bound > 0, bound, 1.0)
-        own_seconds = np.full(len(gap), seconds / len(gap))
-        columns = self.iterations, self.iterations, own_seconds, self.dual, gap, self.violation
-        return np.array(columns).T
+        gap = self.gap / (bound + (bound == 0))
+        columns = np.array([self.iterations, self.iterations, gap, self.dual, gap, self.violation])
+        columns[2] = seconds / len(gap)
+        return columns.T
 
 
 class Points(NamedTuple):

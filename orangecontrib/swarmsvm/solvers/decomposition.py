@@ -14,12 +14,14 @@ import numpy as np
 from ..base import limits
 from ..base.arrays import Array
 from ..gram.matrix import Gram, KernelOperator, StoredGram
+from ..gram.rounded import RoundedGram
 from .box import Box
 from .conjugate_gradients import least_squares_steps, least_squares_storage
 from .faces import descend_face
-from .primal import primal_steps, suits_primal
+from .gradient import Gradient
+from .primal import SMALL, primal_steps, suits_primal
 from .problem import DualProblem, Form
-from .shrinking import Shrinking
+from .shrinking import INSIDE, Shrinking
 from .smo import PairSteps
 from .solver import SolveContext, Solver, Step
 
@@ -36,7 +38,14 @@ FLOAT32_NOISE = 0.01  # of the usual gradient; with more rounding, float32 gets 
 # The certificate puts the gradient right in float64, and a second round moves β so little that it
 # stays nearly right.
 FLOAT32_ROUNDS = 2
+# A problem is crowded once this many variables are free, and this share of its rows. Working sets
+# then read each entry about 15 times, so it pays to store the matrix.
+FEWEST_CROWDED, CROWDED_SHARE = 700, 0.2
+STORING_COST = 22  # multiply-adds in float32; it must be repaid by that share of the entries
 NEWTON_VARIABLES = 1200  # the most free variables whose block is inverted
+# Entries that pair steps read on a small problem of low rank, in the time of a primal solve.
+PAIR_PATIENCE = 4e6
+STEP_OVERHEAD = 100  # of one pair step, in entries
 NEWTON_WAIT = 2e6  # entries that pair steps read before a Newton step can pay
 
 
@@ -65,12 +74,41 @@ def _float32_form(problem: DualProblem) -> KernelOperator | None:
     return problem.gram.float32() if _float32_noise(*scale_and_cost(problem)) < np.inf else None
 
 
-def rough_form(problem: DualProblem, tol: float) -> KernelOperator | None:
-    """The matrix in float32, if that alone can reach `tol`, for many solves to share."""
+def rough_form(problem: DualProblem, tol: float, solved: Gradient) -> KernelOperator | None:
+    """The matrix in float32, if that alone can reach `tol`, for many solves to share.
+
+    `solved` is the gradient that the problem's own solve ended with.
+    """
     if problem.form is Form.LEAST_SQUARES or not float32_reaches(tol, *scale_and_cost(problem)):
         return None
+    if isinstance(solved.float32, RoundedGram):
+        return solved.float32
     float32 = _float32_form(problem)
     return float32.held() if float32 and problem.size <= FLOAT32_DENSE[0] else float32
+
+
+def _most_free(problem: DualProblem, float32: KernelOperator | None) -> float:
+    """The free variables past which steps are quickest on the whole matrix, stored in float32."""
+    rows, gram = int(problem.rows[-1]) + 1, problem.gram
+    share = max(CROWDED_SHARE, STORING_COST / float32.cost if float32 else 0.0)
+    most = max(FEWEST_CROWDED, share * rows)
+    if most >= rows or not problem.convex or suits_primal(problem):
+        return np.inf
+    scale, cost = scale_and_cost(problem)
+    has_digits = _float32_noise(scale, cost * gram.magnitude) < np.inf
+    return most if has_digits and 4 * rows**2 <= limits.cache_bytes() else np.inf
+
+
+def _float32_steps(shrinking: Shrinking, gram: KernelOperator) -> Iterator[Step]:
+    run, (scale, cost) = shrinking.run, scale_and_cost(shrinking.problem)
+    # A stored matrix's errors are the same at every reading, so they hold no step back.
+    noise = _float32_noise(scale, scale if isinstance(gram, RoundedGram) else cost)
+    for _ in range(FLOAT32_ROUNDS):
+        before = shrinking.steps
+        # If rounding keeps it from the goal, most of the budget is still there.
+        yield from shrinking.towards(0.95 * run.tol, gram, noise, run.budget / 4)
+        if shrinking.steps == before:
+            return
 
 
 class NewtonFinish:
@@ -83,7 +121,7 @@ class NewtonFinish:
     def __call__(
         self, index: Array, g: Array, beta: Array, box: Box, tol: float, taken: int
     ) -> None:
-        self._credit += taken * (len(g) + 100)
+        self._credit += taken * (len(g) + STEP_OVERHEAD)
         if self._credit <= NEWTON_WAIT:
             return
         free = np.flatnonzero(box.is_free(beta))
@@ -126,18 +164,24 @@ class Decomposition(Solver):
             polish=polish,
             momentum=problem.convex,
         )
-        if suits_primal(problem):
-            for step in primal_steps(problem, run):
+        if not isinstance(float32, RoundedGram):
+            shrinking.most_free = _most_free(problem, float32)
+        is_primal = suits_primal(problem)
+        if problem.size <= SMALL and problem.gram.factor() is not None:
+            most = PAIR_PATIENCE // (problem.size + STEP_OVERHEAD)
+            yield from shrinking.towards(INSIDE * run.tol, run.gradient.gram, 0.0, most)
+            is_primal = shrinking.steps >= most
+        if is_primal:
+            for step in primal_steps(problem, run, shrinking.steps):
                 shrinking.beta, shrinking.steps = step.beta, step.iterations
                 yield step
         elif not run.gradient.beta.any():
             yield from shrinking.head_start(float32 or run.gradient.gram)
-        if float32:
-            # If rounding keeps it from the goal, most of the budget is still there.
-            noise = _float32_noise(*scale_and_cost(problem))
-            for _ in range(FLOAT32_ROUNDS):
-                before = shrinking.steps
-                yield from shrinking.towards(0.95 * run.tol, float32, noise, run.budget / 4)
-                if shrinking.steps == before:
-                    break
-        yield from shrinking
+        if float32 and not shrinking.is_crowded:
+            yield from _float32_steps(shrinking, float32)
+        if not shrinking.is_crowded:
+            yield from shrinking
+        if shrinking.is_crowded:
+            shrinking.most_free = np.inf
+            yield from _float32_steps(shrinking, RoundedGram.of(problem.gram))
+            yield from shrinking

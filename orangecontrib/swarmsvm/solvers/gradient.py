@@ -28,6 +28,7 @@ class Gradient:
         self.gram = gram
         self.beta = beta.copy()
         self.weights: Array | None = None  # see `adopt`
+        self.float32: KernelOperator | None = None  # the last such form that it went through
         self._value = value
         self._squared_steps = 0.0
         self._error_bounds = error_bounds  # for each entry, per unit of Σ|β|
@@ -65,7 +66,7 @@ class Gradient:
     def _count_rounding(self, gram: KernelOperator, squared_steps: float) -> None:
         self._squared_steps += squared_steps
         if gram.error_bounds is not None:
-            self._error_bounds = gram.error_bounds
+            self.float32, self._error_bounds = gram, gram.error_bounds
 
     def part(self, index: Array, through: KernelOperator) -> "Gradient":
         """The gradient of some variables, for as long as only they change."""

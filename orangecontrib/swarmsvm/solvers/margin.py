@@ -35,6 +35,8 @@ def divided(solution: Solution, margin: float, equivalent: DualProblem) -> Solut
     """`solution` as one of `equivalent`. Its dual value and gap remain those of the ν problem."""
     beta = np.clip(solution.beta / margin, equivalent.lower, equivalent.upper)
     slopes = solution.gradient(solution.beta) / margin + equivalent.linear
+    gradient = Gradient(solution.gradient.gram, beta, slopes)
+    gradient.float32 = solution.gradient.float32
     last = Iterate(solution.beta, solution.certificate.bias, solution.weights)
     *iterates, last = (
         Iterate(
@@ -47,7 +49,7 @@ def divided(solution: Solution, margin: float, equivalent: DualProblem) -> Solut
         beta=beta,
         weights=last.weights,
         certificate=replace(solution.certificate, bias=last.bias),
-        gradient=Gradient(solution.gradient.gram, beta, slopes),
+        gradient=gradient,
         iterates=iterates,
     )
 

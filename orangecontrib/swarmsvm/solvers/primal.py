@@ -30,26 +30,32 @@ DIRECT_WIDTH = 1000  # wider Hessians are solved by conjugate gradients
 STIFF, HOPELESS = 1e7, 1e10  # where pair steps crawl, and where β runs out of digits
 HESSIAN_ROWS = 40_000  # a sample gives a good enough Hessian, and spares a copy of the factor
 HANDOVER = 30  # tolerances: the violation at which pair steps on the undecided rows are quicker
+# Past this many mostly sparse columns, a pass over the rows costs far less than a Hessian.
+TEXT_WIDTH, MOST_DENSE_IN_TEXT = 250, 100
+COORDINATE_ROWS = 12  # for each column; with more, coordinate steps zigzag
 SMALL = 1000  # variables on which pair steps alone are quicker
-ALWAYS_PRIMAL = 10_000  # variables; below, it takes four of them for each feature
+ALWAYS_PRIMAL = 10_000  # variables; below, it takes four of them for each feature, or one in text
 NEWTON_STEPS = 25  # the most for one centre
 CENTRES = 12  # the most for a rough solution
 
 
 def _is_text(factor: FeatureMatrix) -> bool:
     """Whether the columns are many, and nearly all sparse."""
-    return factor.width > DIRECT_WIDTH >= 10 * factor.filled.shape[1]
+    return factor.width > TEXT_WIDTH and factor.filled.shape[1] <= MOST_DENSE_IN_TEXT
 
 
 def _suits_coordinates(problem: DualProblem) -> bool:
-    return problem.form is Form.ZERO_SUM and _is_text(problem.factor)
+    factor = problem.factor
+    is_wide = factor.width > min(DIRECT_WIDTH, len(factor.filled) / COORDINATE_ROWS)
+    return problem.form is Form.ZERO_SUM and _is_text(factor) and is_wide
 
 
 def suits_primal(problem: DualProblem) -> bool:
     """Whether `primal_steps` gives a starting point sooner than pair steps would."""
     if problem.size <= SMALL or (factor := problem.gram.factor()) is None:
         return False
-    return _suits_coordinates(problem) or problem.size > min(4 * factor.width, ALWAYS_PRIMAL)
+    fewest = factor.width if _is_text(factor) else 4 * factor.width
+    return _suits_coordinates(problem) or problem.size > min(fewest, ALWAYS_PRIMAL)
 
 
 def _newton_direction(
@@ -163,10 +169,10 @@ def _start(problem: DualProblem, run: SolveContext) -> tuple[Array, float, float
     return beta, float((problem.upper - problem.lower).mean()), max(float(size), run.tol)
 
 
-def primal_steps(problem: DualProblem, run: SolveContext) -> Iterator[Step]:
-    """A rough solution, for pair steps to finish."""
+def primal_steps(problem: DualProblem, run: SolveContext, taken: int = 0) -> Iterator[Step]:
+    """A rough solution, for pair steps to finish. The steps are counted on from `taken`."""
     beta, cost, size = _start(problem, run)
-    last, is_close = Step(beta, 0), False
+    last, is_close = Step(beta, taken), False
     if _suits_coordinates(problem):
         for last, is_close in coordinate_steps(problem, run):  # noqa: B007
             yield last
@@ -174,6 +180,8 @@ def primal_steps(problem: DualProblem, run: SolveContext) -> Iterator[Step]:
         return
     point = _Iterate(problem, problem.factor, last.beta, cost / size)
     point.steps = last.iterations
+    if _is_text(problem.factor):
+        point.direct_width = 0
     for _ in range(CENTRES):
         violation = point.recentre(point.settle(0.1 * cost / point.sigma))
         point.sigma *= 4

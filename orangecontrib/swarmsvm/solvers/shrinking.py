@@ -12,6 +12,7 @@ import numpy as np
 
 from ..base.arrays import Array
 from ..gram.matrix import KernelOperator, LazyRows, Square
+from ..gram.rounded import RoundedGram
 from .box import Box, Survey
 from .certificate import certify, decision_unit
 from .gradient import Gradient
@@ -32,6 +33,7 @@ FEWEST_TO_SHRINK = 48  # variables; on fewer, a step costs no more than its book
 FEWEST_WHILE_EASY = 1600  # before the steps crawl, these are solved in the time of one shrinking
 FEWEST_IF_HELD = 2400  # whose rows a smaller level would compute again
 HEAD_START = 250  # the fewest rows worth a rough first solution
+FREE_GROWTH = 3  # from the head start to four times its rows
 ROUGH = 0.4  # its tolerance, as a share of the usual gradient
 KEPT_SHARE = 0.55  # shrink only when at most this share of the variables stays
 REJOIN = 0.1  # a shrunk level ends when it has cut the violation to this share
@@ -40,6 +42,7 @@ MARGIN_STAGE = 0.03  # a free margin is measured again when the violation is cut
 CHUNK_WORK = 4e7  # matrix entries read between two signs of life
 LONG_CHUNK = 12  # times the usual, once the steps crawl, to let momentum build up
 CRAWLING_KEPT_SHARE = 0.75  # beside its many steps, shrinking is cheap
+COPIED_SHARE = 0.5  # of a large stored matrix, whose copy takes more memory
 INSIDE = 0.98  # of the tolerance, so that rounding can't fail the certificate
 
 
@@ -83,6 +86,8 @@ class Shrinking:
         self._box = problem.box
         self._row_count = int(problem.rows[-1]) + 1
         self._most_steps = np.inf
+        self.most_free = np.inf  # free variables; with more, it ends early and `is_crowded`
+        self.is_crowded = False
         if problem.form is Form.TOTALS and not self.beta.any():
             self.beta = self._box.filled(problem.totals, problem.linear)
 
@@ -105,13 +110,18 @@ class Shrinking:
                 yield Step(self.beta, self.steps, worth_checking=False)
         yield Step(self.beta, self.steps)
 
+    def _goes_on(self, steps_before: int) -> bool:
+        """Whether to start another round, after one that began at `steps_before`."""
+        is_interrupted = self.is_crowded and self.most_free < np.inf
+        return steps_before < self.steps < self._most_steps and not is_interrupted
+
     def _goals(self, tol: float, gram: KernelOperator, noise: float) -> Iterator[float]:
         """Violations to reach in turn. A tolerance in margins needs the margin found first."""
         if not self.problem.has_free_margin:
             yield max(tol, noise)
             return
         before = -1
-        while before < self.steps < self._most_steps:
+        while self._goes_on(before):
             before = self.steps
             self.run.gradient(self.beta, gram)
             found = certify(self.problem, self.beta, self.run.gradient, np.inf)
@@ -139,6 +149,7 @@ class Shrinking:
             gradient = Gradient(gram.subset(index), np.zeros(len(index)), problem.linear[index])
             for _ in self._level(index, gradient, gradient.gram, tol, self.dense[0]):
                 yield Step(self.beta, self.steps, worth_checking=False)
+        self.is_crowded = FREE_GROWTH * self._box.is_free(self.beta).sum() > self.most_free
 
     def _level(
         self, index: Array, gradient: Gradient, gram: KernelOperator, tol: float, dense: int
@@ -147,9 +158,12 @@ class Shrinking:
         box, size = self._box.part(index), len(index)
         kept, room, before = index[:0], WORKING_SET[0], -1
         momentum, visited = None, 0
-        while before < self.steps < self._most_steps:
+        while self._goes_on(before):
             before = self.steps
             beta = self.beta[index]
+            if size > self.most_free and np.count_nonzero(box.is_free(beta)) > self.most_free:
+                self.is_crowded = True
+                return
             g = gradient(beta, gram)
             survey = box.survey(g, beta)
             if not survey.violation >= tol:
@@ -162,7 +176,7 @@ class Shrinking:
                 gradient.rejoin(active, part, gram)
             elif size <= dense or gram.is_held:
                 gram = gram.held()
-                wanted = self._chunk(size)
+                wanted = self._chunk(size // gram.copies)
                 yield from self._improve(index, gram.square(), g.copy(), beta, box, tol, wanted)
             else:
                 chosen = box.working_set(g, beta, kept, room)
@@ -184,8 +198,10 @@ class Shrinking:
 
     def _shrinking_rule(self, gram: KernelOperator) -> tuple[float, int]:
         """The largest share of the variables that may stay, and the fewest worth shrinking."""
+        if isinstance(gram, RoundedGram) and gram.size > FEWEST_IF_HELD * gram.copies:
+            return COPIED_SHARE / gram.copies, FEWEST_TO_SHRINK
         if self._is_crawling:
-            return CRAWLING_KEPT_SHARE, FEWEST_TO_SHRINK
+            return CRAWLING_KEPT_SHARE / gram.copies, FEWEST_TO_SHRINK
         needs_block = not gram.is_held and gram.error_bounds is None  # float32 computes only rows
         if needs_block or not self.momentum:
             return KEPT_SHARE, FEWEST_TO_SHRINK
@@ -207,18 +223,18 @@ class Shrinking:
             return min(25 + 10_000 // size, int(CHUNK_WORK / size**2) + 2)
         usual = max(size, 80_000 // size)
         if self._is_crawling:
-            return min(max(usual, self.steps // 3), LONG_CHUNK * usual)
+            return min(max(usual, self.steps // 3), LONG_CHUNK * min(usual, int(CHUNK_WORK / size)))
         return min(usual, int(CHUNK_WORK / size) + 2)
 
     @property
     def _is_crawling(self) -> bool:
         """An easy problem is solved in fewer steps than it has rows."""
-        return self.momentum and self.steps > self._row_count
+        return self.momentum and (self.is_crowded or self.steps > self._row_count)
 
     def _improve(
         self, index: Array, K: Square, g: Array, beta: Array, box: Box, tol: float, wanted: int
     ) -> Iterator[None]:
-        if isinstance(K, LazyRows):
+        if isinstance(K, LazyRows) or K.dtype == np.float32:
             box.centre(g, beta)
         began = self.steps
         goal = began + self.run.stride(began, wanted)
