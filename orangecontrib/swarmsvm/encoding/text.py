@@ -26,8 +26,7 @@ def value_name(value: object) -> str:
 
 def numbers_in(texts: Iterable[object]) -> Array:
     """Each text as a number; NaN where it isn't one."""
-    numbers = pd.to_numeric(pd.Series(list(texts), dtype=object), errors="coerce")
-    return numbers.to_numpy(float, na_value=np.nan)
+    return pd.to_numeric(np.fromiter(texts, object), errors="coerce").astype(float)
 
 
 def why_not_numbers(values: Sequence[str]) -> str | None:

@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
+import scipy.sparse as sp
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils import validation as sklearn_validation
@@ -30,6 +31,8 @@ _validate = getattr(sklearn_validation, "validate_data", None) or BaseEstimator.
 
 def _is_clean(values: Any, dimensions: int) -> bool:
     """Whether scikit-learn's checks would pass it unchanged; they cost more than a small fit."""
+    if type(values) is sp.csr_matrix:
+        return dimensions == 2 and values.dtype == np.float64 and _is_clean(values.data, 1)
     return (
         type(values) is np.ndarray
         and values.ndim == dimensions
@@ -126,7 +129,7 @@ class Estimator(BaseEstimator):
     def _checked_input(self, X: Any, y: Any) -> tuple[Matrix, Array]:
         """The start of a fit. If the rest fails, no earlier model is left beside new classes."""
         self.__dict__.pop("predictor_", None)
-        if _is_clean(X, 2) and _is_clean(y, 1) and len(X) == len(y):
+        if _is_clean(X, 2) and _is_clean(y, 1) and X.shape[0] == len(y):
             self.n_features_in_ = X.shape[1]
             self.__dict__.pop("feature_names_in_", None)
         else:
@@ -197,7 +200,7 @@ class Estimator(BaseEstimator):
         self._require_fitted()
         unnamed = "feature_names_in_" not in vars(self)
         if unnamed and _is_clean(X, 2) and X.shape[1] == self.n_features_in_:
-            return X
+            return canonical(X)
         return canonical(_validate(self, X, accept_sparse="csr", dtype=np.float64, reset=False))
 
     def _all_classes(self, columns: Array, absent: float) -> Array:

@@ -49,7 +49,7 @@ def assemble_models(
     task, count = data.task, len(models.numbers)
     numbers = models.numbers.repeat(models.sizes)
     table = task.coefficient_table(data.y, numbers, models.rows, models.coefficients)
-    support, counts = task.arranged(data.y, table.any(axis=0).nonzero()[0])
+    support, counts = task.arranged(data.y, np.flatnonzero(table.any(axis=0)))
     alpha = np.zeros(len(data))
     np.maximum.at(alpha, models.rows, models.alpha)
     intercepts = np.empty(count)

@@ -20,6 +20,7 @@ from ..kernels.distances import checked_matrix
 from .base import Estimator
 from .fit import Fit
 from .options import OPTIONS
+from .predictor import Expansion
 from .recipe import Recipe
 from .summary import NU_RAISED
 from .training import train
@@ -56,6 +57,16 @@ def _summed_variance(X: Matrix, weights: Array) -> float:
 def _ranks(matrix: Array) -> Array:
     """Stand-ins for rows that are known only by their kernel values, whatever their order."""
     return matrix.sum(axis=1).argsort(kind="stable").argsort()[:, None].astype(float)
+
+
+def _input_intercepts(expansion: Expansion) -> Array:
+    """For the rows as they were given, although a linear kernel may have dropped far offsets."""
+    fitted = expansion.kernel
+    if fitted and expansion.is_linear and fitted.kernel.factors[0].scaling in (None, "none"):
+        shift = fitted.views[0].shift
+        if shift is not None and shift.any():
+            return expansion.linear_form()[1]
+    return expansion.intercepts
 
 
 def _is_table(X: Any) -> bool:
@@ -228,9 +239,7 @@ class SingleSVM(Estimator):
         self._sign = -1.0 if len(expansion.counts) == 2 else 1.0
         shared_out = expansion.coefficients.take(self._vector_places, 1) * data.shares[support]
         self.dual_coef_ = self._like_input(self._sign * shared_out)
-        is_centred = expansion.is_linear and self.kernel_.factors[0].scaling in (None, "none")
-        intercepts = expansion.linear_form()[1] if is_centred else expansion.intercepts
-        self.intercept_ = self._sign * intercepts
+        self.intercept_ = self._sign * _input_intercepts(expansion)
 
     def _like_input(self, values: Array) -> Matrix:
         return sp.csr_matrix(values) if self._sparse else values

@@ -12,14 +12,13 @@ from ..gram.float32 import Float32Gram
 from ..gram.matrix import Gram
 from ..solvers import DualProblem, Form, classification
 from ..solvers.batch import (
-    BATCH_VARIABLES,
     FLOAT32_ROWS,
     WORST_ROUNDING,
     Batch,
     BatchSolution,
     Points,
     batch_float32,
-    most_float32_rows,
+    most_rows,
     solve_batch,
 )
 from ..solvers.certificate import THIN_MARGIN
@@ -54,16 +53,16 @@ def small_bundles(
     is_batched = recipe.allows_batches and (task.form is Form.ZERO_SUM or has_nu_pairs)
     if not is_batched or WORST_ROUNDING * gram.magnitude * largest_cost > tol:
         return [], None
-    rows, variables = task.largest_subproblem(data.y)
+    rows, _ = task.largest_subproblem(data.y)
     finest = tol * THIN_MARGIN if has_nu_pairs else tol
     typical = len(data) / task.subproblem_count**0.5
     if rows <= FLOAT32_ROWS or task.subproblem_count > 1:
         scale = task.gradient_scale(data.y)
         if float32 := batch_float32(gram, typical, finest, scale, largest_cost):
-            most = most_float32_rows(float32) * variables // rows
+            most = most_rows(float32)
             return task.bundles(data.y, most, 2 * FLOAT32_BUNDLE_ROWS, FLOAT32_BUNDLE_ROWS), float32
     shared_rows = int(SHARED_ROWS * min(max(gram.cost / CHEAP, 1), 3))
-    return task.bundles(data.y, BATCH_VARIABLES, shared_rows, BUNDLE_ROWS), None
+    return task.bundles(data.y, most_rows(None), shared_rows, BUNDLE_ROWS), None
 
 
 class _Refits(NamedTuple):
@@ -192,9 +191,8 @@ def fit_bundle(
 
     figures, held, thresholds = found.points.figures, None, {}
     if folds:
-        free = np.count_nonzero(problem.box.is_free(found.points.beta))
-        if float32 and task.subproblem_count == 1 and free > loops.working_sets.WHOLE_SHARE * len(rows):
-            batch = batch._replace(float32=float32.held())
+        if task.subproblem_count == 1:
+            batch = batch.for_refits(found.points.beta)
         rough = task.tolerance(FOLD_TOLERANCE, bundle.targets)
         refits = _refits(problem, batch, found.points, bundle, costs[rows], rough, folds)
         if recipe.probability and is_nearly_diagonal(gram):

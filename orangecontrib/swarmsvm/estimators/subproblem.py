@@ -12,7 +12,7 @@ from ..gram.matrix import KernelOperator
 from ..gram.spectrum import RepairedGram
 from ..solvers import Decomposition, DualProblem, Form, Solution, Status, margin, solve
 from ..solvers.alone import solve_alone
-from ..solvers.decomposition import rough_form
+from ..solvers.decomposition import form_for_refits
 from ..solvers.population import PopulationSolver
 from .folds import Fold
 from .recipe import Recipe
@@ -133,7 +133,7 @@ def fit_subproblem(
     held_out, betas, folds = [], [], [fold.part(rows) for fold in folds]
     own = _decisions(problem, solution, len(rows)) if folds else np.zeros(0)
     rough = task.tolerance(FOLD_TOLERANCE, targets)
-    quicker = rough_form(problem, rough, solution.gradient) if folds else None
+    quicker = form_for_refits(problem, rough, solution.gradient) if folds else None
     for fold in folds:
         decisions, refit = own, solution  # if a class has no other row to learn from
         if fold.held.any() and task.has_both_sides(targets[fold.trained > 0]):

@@ -55,8 +55,8 @@ class Task:
         return 1
 
     def bundles(self, y: Array, most: int, shared_rows: int, run_rows: int) -> list[Bundle]:
-        """The subproblems that have at most `most` variables. Up to `shared_rows`, in one."""
-        if self.largest_subproblem(y)[1] > most:
+        """The subproblems that have at most `most` rows. Up to `shared_rows`, in one."""
+        if self.largest_subproblem(y)[0] > most:
             return []
         rows, targets = self.subproblems(y)[0]
         return [Bundle(np.zeros(1, np.int64), np.array([len(rows)]), rows, rows, targets)]

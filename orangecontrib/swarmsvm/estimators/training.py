@@ -14,6 +14,7 @@ from ..gram.matrix import COSTLY, Gram
 from ..gram.spectrum import REPAIR_LANDMARKS, RepairedGram, Spectrum, low_rank
 from ..kernels import Kernel, Linear
 from ..kernels.fitted import FittedKernel
+from ..kernels.scaling import BY_CLASS
 from ..solvers import Solver
 from ..solvers.primal import PrimalNewton, needs_primal
 from .approximation import checked_approximation
@@ -60,7 +61,8 @@ def train(kernel: Kernel | Gram, data: TrainingSet, recipe: Recipe, is_psd: bool
         fitted, gram = None, kernel
     else:
         centre = data.task.ignores_offsets and not recipe.solver.drops_bias
-        fitted, rows = FittedKernel.fit(kernel, data.X, data.weights, data.strata, centre, data.y)
+        strata = data.strata if any(f.scaling in BY_CLASS for f in kernel.factors) else None
+        fitted, rows = FittedKernel.fit(kernel, data.X, data.weights, strata, centre, data.y)
         gram, is_psd = gram_of(fitted.program, rows), kernel.is_psd
     is_shared = data.task.subproblem_count > 1 and len(data) <= SHARED_MATRIX_ROWS
     if is_shared and gram.cost >= COSTLY and gram.factor() is None:

@@ -169,7 +169,9 @@ class TrainingSet:
         X, weights, ones = rows_at(X, kept), weights[kept], np.ones(len(y))
         repeats = weights if (weights == np.rint(weights)).all() else ones
         whole = _WholeTable(X, sites, repeats, weights)
-        return cls(X, y[kept], weights, task, design.part(kept), sites, repeats, origin, ones, whole)
+        return cls(
+            X, y[kept], weights, task, design.part(kept), sites, repeats, origin, ones, whole
+        )
 
     def __len__(self) -> int:
         return len(self.y)

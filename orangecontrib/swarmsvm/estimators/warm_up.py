@@ -53,6 +53,8 @@ def _fit_with_every_loop() -> None:
         for kernel in ("linear", "rbf"):  # these reach the loops for larger problems
             SVC(kernel=kernel, C=100, probability=True, max_iter=10**6).fit_in_detail(X, y)
         SVC(kernel="linear").fit_in_detail(sp.identity(len(y), format="csr"), y)
+        for gamma in (1e3, 1.0):  # nearly every variable is free, and then few are
+            SVC(kernel="laplacian", gamma=gamma, C=10).fit_in_detail(X, y)
         categories = np.eye(50)[np.arange(len(y)) % 50]
         for most in (-1, 10**6):  # in a batch, and by the driver
             SVC(C=10, probability=True, max_iter=most).fit_in_detail(np.hstack([X, categories]), y)

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from .. import loops
-from ..base.arrays import Array, Matrix, plain
+from ..base.arrays import Array, Matrix, plain, with_entries
 from ..base.threads import in_ranges
 
 COSTLY = 130  # multiply-adds an entry, from which storing it beats computing it again
@@ -49,7 +49,7 @@ class FeatureMatrix:
         """Of each row."""
         norms = np.einsum("ij,ij->i", self.filled, self.filled)
         if self.sparse is not None:
-            norms += np.asarray(self.sparse.power(2).sum(axis=1)).ravel()
+            norms += with_entries(self.sparse, self.sparse.data**2) @ np.ones(self.sparse.shape[1])
         return norms
 
     def matrix(self) -> Matrix:

@@ -6,9 +6,10 @@ from .. import loops
 from ..base.arrays import Array
 from ..base.threads import each, in_ranges
 from .float32 import Float32Gram, empty_square
-from .matrix import COPY_WORK, Gram, KernelOperator, RepeatedGram, combine_rows
+from .matrix import COPY_WORK, Gram, KernelOperator, combine_rows
 
 ROUNDING = 6e-8  # of an entry, relative to its size
+FLOOR = 1e-15  # of the largest entry; added to all, as subnormal numbers slow some processors
 TILE = 384  # rows computed at a time; they stay in cache while they are mirrored
 
 
@@ -22,16 +23,15 @@ class RoundedGram(KernelOperator):
         self.size, self.magnitude, self.copies = copies * len(matrix), magnitude, copies
 
     @classmethod
-    def of(cls, gram: Gram) -> "RoundedGram":
-        """Of a whole problem's matrix."""
-        distinct = gram.distinct if isinstance(gram, RepeatedGram) else gram
-        copies = gram.size // distinct.size
-        if isinstance(float32 := distinct.float32(), Float32Gram):
+    def of(cls, gram: Gram, variables: int) -> "RoundedGram":
+        """For a problem with so many variables on the rows of `gram`."""
+        copies = variables // gram.size
+        if isinstance(float32 := gram.float32(), Float32Gram):
             return cls(float32.dense(), float32.error_bounds, gram.magnitude, copies)
-        matrix = empty_square(distinct.size)
-        _round_into(matrix[:, : distinct.size], distinct)
-        matrix[:, distinct.size :] = 0.0
-        errors = np.full(distinct.size, ROUNDING * gram.magnitude)
+        matrix = empty_square(gram.size)
+        _round_into(matrix[:, : gram.size], gram)
+        matrix[:, gram.size :] = 0.0
+        errors = np.full(gram.size, ROUNDING * gram.magnitude)
         return cls(matrix, errors, gram.magnitude, copies)
 
     @property
@@ -64,17 +64,19 @@ class RoundedGram(KernelOperator):
 
 
 def _round_into(square: Array, gram: Gram) -> None:
+    floor = FLOOR * gram.magnitude
     if gram.is_held:
         whole = gram.dense()
         work = COPY_WORK * whole.size
-        in_ranges(lambda a, b: np.copyto(square[a:b], whole[a:b]), gram.size, work, 1)
+        in_ranges(lambda a, b: np.add(whole[a:b], floor, out=square[a:b]), gram.size, work, 1)
         return
     everything = np.arange(gram.size)
 
     def fill(corner: tuple[int, int]) -> None:
         down, across = (slice(start, start + TILE) for start in corner)
         rows = everything[down]
-        tile = gram.block(rows, rows if down == across else everything[across]).astype(np.float32)
+        exact = gram.block(rows, rows if down == across else everything[across])
+        tile = np.add(exact, floor, out=np.empty(exact.shape, np.float32))
         square[down, across], square[across, down] = tile, tile.T
 
     starts = range(0, gram.size, TILE)

@@ -190,6 +190,7 @@ class Scaling(NamedTuple):
 
     title: str
     fit: Callable[[Matrix, Array, Array | None], FeatureMap]  # from rows, weights and classes
+    needs_classes: bool = False
 
 
 _SCALINGS = {
@@ -199,11 +200,12 @@ _SCALINGS = {
     "range": Scaling("Scaled to [−1, 1]", _range),
     "none": Scaling("Not scaled", _unscaled),
     "rank": Scaling("Ranks", _ranks),
-    "relevance": Scaling("Relevance-weighted", _relevance),
-    "whitened": Scaling("Whitened within classes", _whitened),
+    "relevance": Scaling("Relevance-weighted", _relevance, needs_classes=True),
+    "whitened": Scaling("Whitened within classes", _whitened, needs_classes=True),
     "centred": Scaling("", _near_origin),
 }
 SCALINGS = {name: scaling.title for name, scaling in _SCALINGS.items() if scaling.title}
+BY_CLASS = {name for name, scaling in _SCALINGS.items() if scaling.needs_classes}
 
 
 def fit_view(

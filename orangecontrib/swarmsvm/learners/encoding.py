@@ -1,7 +1,7 @@
 """The encoding, in the terms of Orange's domains."""
 
 import numpy as np
-from Orange.data import Domain
+from Orange.data import ContinuousVariable, Domain
 
 from ..base.arrays import Matrix
 from ..base.storage import Fields, migration, stored
@@ -10,11 +10,13 @@ from ..encoding import Encoding, Schema
 
 def schema_of(domain: Domain) -> Schema:
     """What the columns of a table's `X` stand for."""
-    features = list(enumerate(domain.attributes))
+    features = domain.attributes
+    # Text brings thousands of plain numbers, and asking each one for its kind is slow.
+    others = [(place, f) for place, f in enumerate(features) if type(f) is not ContinuousVariable]
     return Schema(
-        tuple(feature.name for _, feature in features),
-        {place: tuple(feature.values) for place, feature in features if feature.is_discrete},
-        tuple(place for place, feature in features if feature.is_time),
+        tuple([feature.name for feature in features]),
+        {place: tuple(feature.values) for place, feature in others if feature.is_discrete},
+        tuple(place for place, feature in others if feature.is_time),
     )
 
 

@@ -1,7 +1,7 @@
 """What a user should know about a training table, in plain sentences."""
 
 import numpy as np
-from Orange.data import Table, Variable
+from Orange.data import DiscreteVariable, Table, Variable
 
 from ..base.arrays import Array, spaced
 from ..base.tails import wild_targets
@@ -25,7 +25,8 @@ def numbers_read_as_text(data: Table) -> list[str]:
     """A note for each column that File read as text or categories, though it is of numbers."""
     domain, notes = data.domain, {}
     texts = [meta for meta in domain.metas if meta.is_string]
-    for variable in (*domain.class_vars, *texts, *domain.attributes):
+    categories = [feature for feature in domain.attributes if isinstance(feature, DiscreteVariable)]
+    for variable in (*domain.class_vars, *texts, *categories):
         if cause := why_text(data, variable):
             fate = "text and is not used" if variable.is_string else "categories, not as numbers"
             notes[variable.name] = f"'{variable.name}' was read as {fate}, because {cause}."

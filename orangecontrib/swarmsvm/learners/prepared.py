@@ -140,8 +140,9 @@ class Prepared:
             if (origins < 0).any():
                 raise ValueError("The preprocessor made rows that are not in the kernel's matrix.")
             X = side_by_side([X, matrix_rows(source[origins])[:, None]])
-        encoding = TableEncoding.fit(X, schema_of(domain), weights)
-        X = encoding(X, domain)
+        schema = schema_of(domain)
+        encoding = TableEncoding.fit(X, schema, weights)
+        X = encoding.transform(X, schema)
         features = X if matrix_rows is None else X[:, :-1]
         kinds = encoding.kinds[: features.shape[1]]
         if scaling != "none" and _needs_no_scaling(features, kinds, weights, data.domain):

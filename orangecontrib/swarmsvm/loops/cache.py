@@ -5,10 +5,11 @@ callee's old code. It also raises on a damaged file, or if no folder is writable
 """
 
 import ast
+import gc
 import hashlib
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -80,11 +81,24 @@ class _VersionedCache(FunctionCache):
                 path.unlink(missing_ok=True)
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Compiling makes so many objects that looking for cycles would take an eighth of the time."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
 def cached_jit(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """`numba.njit(cache=True, **options)`, for a function in this package."""
 
     def decorate(function: Callable[..., Any]) -> Any:
         dispatcher = numba.njit(**options)(function)
+        dispatcher.compile = _uncollected()(dispatcher.compile)
         # numba tries NUMBA_CACHE_DIR, the package's folder and the user's. With none writable,
         # each process compiles for itself.
         with suppress(RuntimeError):

@@ -166,23 +166,24 @@ def fetch(store: Array, source: Any, i: int) -> int:
 def fetch_all(store: Array, source: Any, rows: Array) -> Array:
     """`fetch`, for each of `rows`. A group of them reads the panel only once."""
     points, columns, width, index, panel, slots = source
-    places, group, waiting = rows.copy(), np.empty((2, GROUP), np.int64), 0
+    places, waiting = np.empty(len(rows), np.int64), 0
+    group, own_points = np.empty(GROUP, np.int64), np.empty(GROUP, np.int64)
     for row in rows:
-        group[0, waiting], group[1, waiting] = row, index[row]
+        group[waiting], own_points[waiting] = row, index[row]
         if slots[row] == -1:
             slots[row], waiting = -2, waiting + 1  # so that a repeat takes no second place
         if waiting == GROUP:
             out, length = store[slots[-1] :], store.shape[1]
             for j in range(0, length, LANES):
                 _store_group(
-                    points, columns, points.shape[1], width, group[1], panel, out, length, j
+                    points, columns, points.shape[1], width, own_points, panel, out, length, j
                 )
-            for done in group[0]:
+            for done in group:
                 slots[done] = slots[-1]
                 slots[-1] += 1
             waiting = 0
-    for k, row in enumerate(rows):
-        places[k] = fetch(store, source, row)
+    for k in range(len(rows)):
+        places[k] = fetch(store, source, rows[k])
     return places
 
 

@@ -24,6 +24,7 @@ from .simd import (
     constant,
     float_of,
     helper,
+    inner,
     integers_like,
     line_start,
     summing,
@@ -81,7 +82,7 @@ def _bar(
 ) -> None:  # fmt: skip
     """Set what row k's keenness to rise and to fall gets beside its gradient: −∞ if it can't.
 
-    Of two variables, the second has the lower gradient: it is the one to rise, and the last to fall.
+    Of two variables, the second has the lower gradient: it rises first, and falls last.
     """
     first_rises, first_falls = _freedom(k, beta, lower, upper, groups, group)
     second_rises, second_falls = _freedom(k + twin, beta, lower, upper, groups, group)
@@ -100,7 +101,7 @@ def group_split(upper: Array, groups: int) -> int:
     return split
 
 
-@compiled
+@inner
 def smo(
     K: Array, source: Any, gradient: Array, beta: Array, lower: Array, upper: Array, tol: float,
     steps: int, second_order: bool, groups: int,
@@ -116,7 +117,9 @@ def smo(
     twin = len(beta) - n  # from a row's first variable to its second; 0 if it has only one
     zero, barred, flat = real(0), real(-np.inf), real(1e-12)
     span = width + -width % 16
-    memory = np.zeros((3 + 2 * groups) * span + 16, K.dtype)
+    memory = np.empty((3 + 2 * groups) * span + 16, K.dtype)
+    for k in range(len(memory)):
+        memory[k] = zero
     g = memory[line_start(memory) :]
     diagonal, apart, bars = g[span:], g[2 * span :], g[3 * span :]
     for k in range(len(bars)):
@@ -140,7 +143,7 @@ def smo(
     while groups == 2 and not twin and second_start < n and upper[second_start] > 0:
         second_start += 1
     second_start &= ~31
-    step = group = solved_groups = 0
+    step = group = solved_groups = int(np.int64(0))  # a plain 0 would compile the helpers twice
     while n and step < steps and solved_groups < groups:
         i = min(best & mask, n - 1)  # if none can rise, a spare column has the largest key
         row_i = K[i if source is None else fetch(K, source, i)]
@@ -166,7 +169,7 @@ def smo(
             down = j + twin * (not _freedom(j, beta, lower, upper, groups, group)[1])
             room_up, room_down = upper[up] - beta[up], beta[down] - lower[down]
             move = g[j] + fall_bar[j] - g_i
-            move /= max((row_i[i] - row_j[i]) + (row_j[j] - row_i[j]), 1e-12)
+            move /= max(np.float64((row_i[i] - row_j[i]) + (row_j[j] - row_i[j])), 1e-12)
             move = min(move, min(room_up, room_down))
             # Within rounding of a bound is on it; else a sliver would count as a free variable.
             beta[up] = upper[up] if move >= room_up * (1 - 1e-13) else beta[up] + move

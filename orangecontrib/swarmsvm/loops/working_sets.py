@@ -20,9 +20,9 @@ from .simd import GROUP, compiled, helper, inlined, inner, line_start
 Points: TypeAlias = tuple[Array, Array | None, int]  # values, columns and width, as in `float32`
 Box: TypeAlias = tuple[Array, Array, int]  # the bounds, and where the second group starts
 
-# Variables that join the free ones in a round: GROWTH for each that last moved, within FRESH, and
+# Variables that join the free ones in a round: GROWTH for each that last moved, within limits, and
 # at least FRESH_SHARE of the rows, or the pass over all of them would cost more than the steps.
-FRESH, GROWTH, FRESH_SHARE = (256, 512), 2.5, 0.12
+FEWEST_FRESH, MOST_FRESH, GROWTH, FRESH_SHARE = 256, 512, 2.5, 0.12
 SPARE, ALWAYS_SPARE, REACH = 0.3, 30, 0.3  # as in `solvers.shrinking`
 ROUND, COMPLETE_ROUND = 0.2, 0.03  # of the violation: the goal if loose variables are left, or not
 KEPT_ROWS = 2400  # up to here, computed rows are kept; more would outgrow the cache
@@ -71,11 +71,13 @@ def _empty_rows(size: int) -> tuple[Array, Array]:
 def _product(kernel: Points, rows: Array, weights: Array, panel: Array) -> Array:
     """weights @ kernel(rows, panel), which skips the weights of 0."""
     points, columns, width = kernel
-    used, scales = np.zeros(len(rows) + GROUP, np.int64), np.zeros(len(rows) + GROUP, points.dtype)
+    used, scales = np.empty(len(rows) + GROUP, np.int64), np.empty(len(rows) + GROUP, points.dtype)
     count = 0
     for k in range(len(rows)):
         used[count], scales[count] = rows[k], weights[k]
         count += weights[k] != 0
+    for k in range(count, count + GROUP):
+        used[k], scales[k] = 0, 0.0
     sums = np.zeros(len(panel) // width)
     whole_groups = used[: count + -count % GROUP]
     add_product(points, columns, width, whole_groups, scales, panel, sums, np.int64(0), len(sums))
@@ -169,20 +171,22 @@ def _improve(
 ) -> tuple[Array, int]:  # fmt: skip
     """Where pair steps take the variables `chosen`, and their number. `source` is of those."""
     lower, upper, split = box
-    own, free, count = np.empty((4, len(chosen))), np.empty(len(chosen), np.int64), 0
+    slopes, moved = np.empty(len(chosen)), np.empty(len(chosen))
+    low, high = np.empty(len(chosen)), np.empty(len(chosen))
+    free, count = np.empty(len(chosen), np.int64), 0
     for place in range(len(chosen)):
         k = chosen[place]
         # Near 0, float32 keeps the digits of the gradients that matter.
-        own[0, place], own[1, place] = g[k] - levels[1 if k >= split else 0], beta[k]
-        own[2, place], own[3, place] = lower[k], upper[k]
+        slopes[place], moved[place] = g[k] - levels[1 if k >= split else 0], beta[k]
+        low[place], high[place] = lower[k], upper[k]
         free[count] = place if place < len(store) else place - len(store)
         count += (lower[k] < beta[k]) & (beta[k] < upper[k])
     fetch_all(store, source, free[:count])  # nearly all will move, and together they cost half
     groups, second_order = 1 if split == len(g) else 2, np.bool_(True)  # True is compiled apart
     taken = pushed_smo(
-        store, source, own[0], own[1], own[2], own[3], tol, steps, second_order, groups, unpushed
+        store, source, slopes, moved, low, high, tol, steps, second_order, groups, unpushed
     )
-    return own[1], taken
+    return moved, taken
 
 
 @inlined
@@ -223,9 +227,9 @@ def _solve(
             wanted, refined_at, squared_steps = wanted[:0], beta.copy(), 0.0
             continue
 
-        fresh = min(GROWTH * moved, FRESH[1]) if taken else 0.0
-        fresh = int(max(fresh, FRESH[0], FRESH_SHARE * row_count)) // groups
-        count, share = 0, COMPLETE_ROUND
+        fresh = min(int(GROWTH * moved), MOST_FRESH) if taken else 0
+        fresh = max(max(fresh, FEWEST_FRESH), int(FRESH_SHARE * row_count)) // groups
+        count, share = int(np.int64(0)), COMPLETE_ROUND  # a plain 0 compiles `_empty_rows` twice
         for group in range(groups):
             a, b = (split, size) if group else (0, split)
             listed, is_complete = _choose(
@@ -242,7 +246,7 @@ def _solve(
             most = min(most, max(row_count, WHOLE_WORK // row_count))
             for k in range(size):
                 chosen[k] = k
-        elif is_exact and violation > 10 * goal and count**2 * entry_work > LARGEST_WORK:
+        elif is_exact and violation > 10 * goal and count * count * entry_work > LARGEST_WORK:
             return taken
         else:
             store, slots = _empty_rows(count)

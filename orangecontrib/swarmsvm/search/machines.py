@@ -20,7 +20,7 @@ from ..gram.matrix import Gram
 from ..kernels import Kernel
 from ..kernels.fitted import FittedKernel
 from ..solvers import Decomposition, Solver, Status
-from ..solvers.batch import BATCH_VARIABLES
+from ..solvers.batch import STORED_BATCH_ROWS
 from . import smooth
 from .candidates import Candidate, Loss
 from .landmarks import (
@@ -112,7 +112,7 @@ class Trainer:
         """For the margin loss."""
         solver = self.inner or Decomposition()
         # Small problems are solved together, which a limit on iterations would prevent.
-        is_large = data.task.largest_subproblem(data.y)[1] > BATCH_VARIABLES
+        is_large = data.task.largest_subproblem(data.y)[0] > STORED_BATCH_ROWS
         if is_rough and is_large and solver.name == Decomposition.name:
             solver = Decomposition(iterations=3 * STEPS_PER_VARIABLE * len(data))
         needs_repair = solver.needs_convexity and candidate.repair == "as-is"

@@ -5,19 +5,17 @@ from dataclasses import replace
 import numpy as np
 
 from ..base import monitor
-from ..gram.matrix import RepeatedGram
 from .batch import (
-    BATCH_VARIABLES,
     FLOAT32_ROWS,
     WORST_ROUNDING,
     Batch,
     batch_float32,
-    most_float32_rows,
+    most_rows,
     solve_batch,
 )
 from .certificate import decision_unit
-from .decomposition import scale_and_cost
 from .gradient import Gradient
+from .precision import scale_and_cost
 from .problem import DualProblem
 from .solution import Solution
 
@@ -26,15 +24,14 @@ def solve_alone(
     problem: DualProblem, tol: float, deadline: float, can_finish: bool
 ) -> Solution | None:
     """None if the problem is too large or too ill-conditioned for a batch."""
-    gram = problem.gram.distinct if isinstance(problem.gram, RepeatedGram) else problem.gram
+    gram = problem.distinct_gram
     scale, cost = scale_and_cost(problem)
     thin = decision_unit(problem, 0.0) if problem.has_free_margin else 0.0
     finest = tol * (thin or 1.0)
     if gram.size > FLOAT32_ROWS or WORST_ROUNDING * gram.magnitude * cost > finest:
         return None
     float32 = batch_float32(gram, gram.size, finest, scale, cost)
-    fits = gram.size <= most_float32_rows(float32) if float32 else problem.size <= BATCH_VARIABLES
-    if not fits:
+    if gram.size > most_rows(float32):
         return None
 
     order = np.arange(problem.size)

@@ -18,19 +18,20 @@ from ..base.threads import clock, in_ranges
 from ..gram.float32 import Float32Gram
 from ..gram.matrix import Gram, KernelOperator, RepeatedGram
 from .certificate import IMBALANCE, Certificate
-from .decomposition import STEP_OVERHEAD, Decomposition, float32_reaches
+from .decomposition import STEP_OVERHEAD, Decomposition
 from .driver import solve
 from .gradient import Gradient
+from .precision import float32_reaches
 from .problem import DualProblem
 from .shrinking import INSIDE
 from .solution import Solution, Status, TraceColumns, TracePoint
 from .tracer import CURVE_SPACING
 
-BATCH_VARIABLES = 600  # on a stored matrix; past this, shrinking gains more than the driver costs
+STORED_BATCH_ROWS = 600  # on a stored matrix; past this, shrinking gains more than the driver costs
 FLOAT32_ROWS = 5600  # in float32; past this, the driver's threads gain more than it costs
 # Multiply-adds in the whole matrix: from which float32 pays, and past which a call that can't be
 # stopped would be too long.
-FLOAT32_WORK, LONGEST_FLOAT32_WORK = 2e6, 1.2e9
+FLOAT32_WORK, LONGEST_FLOAT32_WORK = 1e6, 1.2e9
 FEWEST_FLOAT32_ROWS = 100  # of a typical problem; smaller ones gain more by sharing a matrix
 PAIR_WORK = 3e6  # entries that pair steps may read before Newton steps are the better bet
 FLOAT32_STEPS = 8  # for each variable, as working sets keep their steps cheap
@@ -52,8 +53,10 @@ def batch_float32(
     return float32 if isinstance(float32, Float32Gram) else None
 
 
-def most_float32_rows(float32: Float32Gram) -> int:
+def most_rows(float32: Float32Gram | None) -> int:
     """Of a problem in a batch."""
+    if float32 is None:
+        return STORED_BATCH_ROWS
     return min(FLOAT32_ROWS, int((LONGEST_FLOAT32_WORK / float32.cost) ** 0.5))
 
 
@@ -121,7 +124,7 @@ class Batch(NamedTuple):
     @property
     def budgets(self) -> Array:
         """The pair steps that each problem gets."""
-        steps = int(PAIR_WORK) // (self.sizes + STEP_OVERHEAD)
+        steps = int(PAIR_WORK) // (self.sizes // self.copies + STEP_OVERHEAD)
         return steps + FLOAT32_STEPS * self.sizes if self.float32 else steps
 
     def advance(
@@ -159,6 +162,12 @@ class Batch(NamedTuple):
 
         in_ranges(run, count, work * len(beta) ** 2 / count, 1)
         return Points(beta, gradient, Figures(*figures))
+
+    def for_refits(self, beta: Array) -> "Batch":
+        """For a lone problem: with many free variables at β, it keeps the rows that refits read."""
+        free = np.count_nonzero((self.lower < beta) & (beta < self.upper))
+        is_crowded = free > loops.working_sets.WHOLE_SHARE * len(beta) / self.copies
+        return self._replace(float32=self.float32.held()) if self.float32 and is_crowded else self
 
     def products(self, beta: Array) -> Array:
         """Kβ for each problem, at a feasible point."""

@@ -3,7 +3,8 @@
 Each small problem is solved by second-order SMO. Where pair steps crawl, as they do for a large C,
 Newton steps on the free variables take over. A kernel known by its factor, such as the linear
 one, first gets a starting point from the primal side. Least squares has no bounds to work
-through, and goes to conjugate gradients.
+through, and goes to conjugate gradients. A problem with very many free variables is finished on
+its whole matrix, stored in float32.
 """
 
 from collections.abc import Iterator
@@ -19,6 +20,14 @@ from .box import Box
 from .conjugate_gradients import least_squares_steps, least_squares_storage
 from .faces import descend_face
 from .gradient import Gradient
+from .precision import (
+    float32_form,
+    float32_noise,
+    float32_reaches,
+    most_free,
+    rounded_form,
+    scale_and_cost,
+)
 from .primal import SMALL, primal_steps, suits_primal
 from .problem import DualProblem, Form
 from .shrinking import INSIDE, Shrinking
@@ -32,16 +41,9 @@ FLOAT32_DENSE = 2400, 1600  # whose rows are computed only when they are read
 # are cheap, and if they cost at least REREAD_COST.
 REREAD_ROWS, REREAD_COST = (1200, 3000), 50
 GATHERED_ROWS = 4000  # up to here, a part of a stored matrix is best copied out once
-FLOAT32_WORK = 5e6  # multiply-adds in the whole matrix, from which float32 pays
-FLOAT32_RANGE = 1e-9, 1e9  # of gradients and costs whose squares float32 still holds
-FLOAT32_NOISE = 0.01  # of the usual gradient; with more rounding, float32 gets nowhere
 # The certificate puts the gradient right in float64, and a second round moves β so little that it
 # stays nearly right.
 FLOAT32_ROUNDS = 2
-# A problem is crowded once this many variables are free, and this share of its rows. Working sets
-# then read each entry about 15 times, so it pays to store the matrix.
-FEWEST_CROWDED, CROWDED_SHARE = 700, 0.2
-STORING_COST = 22  # multiply-adds in float32; it must be repaid by that share of the entries
 NEWTON_VARIABLES = 1200  # the most free variables whose block is inverted
 # Entries that pair steps read on a small problem of low rank, in the time of a primal solve.
 PAIR_PATIENCE = 4e6
@@ -49,60 +51,48 @@ STEP_OVERHEAD = 100  # of one pair step, in entries
 NEWTON_WAIT = 2e6  # entries that pair steps read before a Newton step can pay
 
 
-def scale_and_cost(problem: DualProblem) -> tuple[float, float]:
-    """The size of the differences between gradients, and the largest cost."""
-    cost = float((problem.upper - problem.lower).max())
-    return float(np.abs(problem.linear).max()) or cost, cost
-
-
-def _float32_noise(scale: float, cost: float) -> float:
-    """About the least violation that float32 can tell; infinite if it gets nowhere."""
-    noise, (least, most) = 1e-5 * scale + 1.5e-6 * cost, FLOAT32_RANGE
-    is_usable = least < scale < most and cost > least and noise < FLOAT32_NOISE * scale
-    return noise if is_usable else np.inf
-
-
-def float32_reaches(tol: float, scale: float, cost: float) -> bool:
-    """Whether float32 alone can reach `tol`, for gradients of this `scale` and largest `cost`."""
-    return 2 * _float32_noise(scale, cost) < tol
-
-
-def _float32_form(problem: DualProblem) -> KernelOperator | None:
-    """The matrix in float32, if it has such a form, and that pays and has the digits."""
-    if problem.size**2 * problem.gram.cost < FLOAT32_WORK:
-        return None
-    return problem.gram.float32() if _float32_noise(*scale_and_cost(problem)) < np.inf else None
-
-
-def rough_form(problem: DualProblem, tol: float, solved: Gradient) -> KernelOperator | None:
-    """The matrix in float32, if that alone can reach `tol`, for many solves to share.
+def form_for_refits(problem: DualProblem, tol: float, solved: Gradient) -> KernelOperator | None:
+    """A quicker form of the matrix for solves to `tol` to share; float32 if that alone will do.
 
     `solved` is the gradient that the problem's own solve ended with.
     """
-    if problem.form is Form.LEAST_SQUARES or not float32_reaches(tol, *scale_and_cost(problem)):
+    if problem.form is Form.LEAST_SQUARES:
         return None
-    if isinstance(solved.float32, RoundedGram):
-        return solved.float32
-    float32 = _float32_form(problem)
-    return float32.held() if float32 and problem.size <= FLOAT32_DENSE[0] else float32
+    if float32_reaches(tol, *scale_and_cost(problem)):
+        if isinstance(solved.float32, RoundedGram):
+            return solved.float32
+        if float32 := float32_form(problem):
+            if problem.size <= FLOAT32_DENSE[0]:
+                return float32.held()
+            free = np.count_nonzero(problem.box.is_free(solved.beta))
+            return rounded_form(problem) if free > most_free(problem, float32) else float32
+    is_unstored = solved.gram is problem.gram and not isinstance(problem.distinct_gram, StoredGram)
+    return problem.gram.stored() if is_unstored and problem.size <= DENSE[0] else None
 
 
-def _most_free(problem: DualProblem, float32: KernelOperator | None) -> float:
-    """The free variables past which steps are quickest on the whole matrix, stored in float32."""
-    rows, gram = int(problem.rows[-1]) + 1, problem.gram
-    share = max(CROWDED_SHARE, STORING_COST / float32.cost if float32 else 0.0)
-    most = max(FEWEST_CROWDED, share * rows)
-    if most >= rows or not problem.convex or suits_primal(problem):
-        return np.inf
-    scale, cost = scale_and_cost(problem)
-    has_digits = _float32_noise(scale, cost * gram.magnitude) < np.inf
-    return most if has_digits and 4 * rows**2 <= limits.cache_bytes() else np.inf
+def _first_steps(shrinking: Shrinking, float32: KernelOperator | None) -> Iterator[Step]:
+    """Towards a good starting point."""
+    problem, run = shrinking.problem, shrinking.run
+    is_primal, is_nu = suits_primal(problem), len(problem.totals) == 2
+    if problem.size <= SMALL and problem.gram.factor() is not None:
+        most = PAIR_PATIENCE // (problem.size + STEP_OVERHEAD)
+        yield from shrinking.towards(INSIDE * run.tol, run.gradient.gram, 0.0, most)
+        is_primal = shrinking.steps >= most
+    if is_primal:
+        for step in primal_steps(problem, run, shrinking.steps):
+            shrinking.beta, shrinking.steps = step.beta, step.iterations
+            yield step
+    elif is_nu and not float32 and np.count_nonzero(shrinking.beta) > shrinking.most_free:
+        shrinking.is_crowded = True  # a ν problem's first gradients cost as much as the matrix
+    elif not run.gradient.beta.any():
+        yield from shrinking.head_start(float32 or run.gradient.gram)
 
 
 def _float32_steps(shrinking: Shrinking, gram: KernelOperator) -> Iterator[Step]:
-    run, (scale, cost) = shrinking.run, scale_and_cost(shrinking.problem)
+    run = shrinking.run
+    scale, cost = scale_and_cost(shrinking.problem)
     # A stored matrix's errors are the same at every reading, so they hold no step back.
-    noise = _float32_noise(scale, scale if isinstance(gram, RoundedGram) else cost)
+    noise = float32_noise(scale, scale if isinstance(gram, RoundedGram) else cost)
     for _ in range(FLOAT32_ROUNDS):
         before = shrinking.steps
         # If rounding keeps it from the goal, most of the budget is still there.
@@ -146,42 +136,28 @@ class Decomposition(Solver):
         is_reread = problem.rows[-1] < REREAD_ROWS[bool(problem.gram.cost >= REREAD_COST)]
         is_reread |= isinstance(problem.gram, StoredGram) and problem.size < GATHERED_ROWS
         if problem.size <= DENSE[0] or (is_reread and problem.gram.factor() is None):
-            return problem.gram.stored() if _float32_form(problem) is None else problem.gram
+            return problem.gram.stored() if float32_form(problem) is None else problem.gram
         return problem.gram
 
     def iterate(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
         if problem.form is Form.LEAST_SQUARES:
             yield from least_squares_steps(problem, run)
             return
-        float32 = run.gradient.gram if run.gradient.is_rough else _float32_form(problem)
-        polish = NewtonFinish(problem.gram) if problem.convex else None
-        dense = FLOAT32_DENSE if float32 else DENSE
+        float32 = run.gradient.gram if run.gradient.is_rough else float32_form(problem)
         shrinking = Shrinking(
             problem,
             run,
             PairSteps(len(problem.totals)),
-            dense,
-            polish=polish,
+            FLOAT32_DENSE if float32 else DENSE,
+            polish=NewtonFinish(problem.gram) if problem.convex else None,
             momentum=problem.convex,
+            most_free=np.inf if run.gradient.is_rough else most_free(problem, float32),
         )
-        if not isinstance(float32, RoundedGram):
-            shrinking.most_free = _most_free(problem, float32)
-        is_primal = suits_primal(problem)
-        if problem.size <= SMALL and problem.gram.factor() is not None:
-            most = PAIR_PATIENCE // (problem.size + STEP_OVERHEAD)
-            yield from shrinking.towards(INSIDE * run.tol, run.gradient.gram, 0.0, most)
-            is_primal = shrinking.steps >= most
-        if is_primal:
-            for step in primal_steps(problem, run, shrinking.steps):
-                shrinking.beta, shrinking.steps = step.beta, step.iterations
-                yield step
-        elif not run.gradient.beta.any():
-            yield from shrinking.head_start(float32 or run.gradient.gram)
-        if float32 and not shrinking.is_crowded:
+        yield from _first_steps(shrinking, float32)
+        if float32:
             yield from _float32_steps(shrinking, float32)
-        if not shrinking.is_crowded:
-            yield from shrinking
+        yield from shrinking
         if shrinking.is_crowded:
-            shrinking.most_free = np.inf
-            yield from _float32_steps(shrinking, RoundedGram.of(problem.gram))
+            shrinking.carry_on()
+            yield from _float32_steps(shrinking, rounded_form(problem))
             yield from shrinking

@@ -63,6 +63,11 @@ class DualProblem:
         return gram.index if isinstance(gram, RepeatedGram) else np.arange(self.size)
 
     @property
+    def distinct_gram(self) -> Gram:
+        """The matrix of the training rows, each once."""
+        return self.gram.distinct if isinstance(self.gram, RepeatedGram) else self.gram
+
+    @property
     def signs(self) -> Array:
         """y, such that α = y∘β."""
         return np.where(self.upper > 0, 1.0, -1.0)

@@ -65,6 +65,7 @@ class Shrinking:
     `dense` is the most variables for which the block is formed: of the whole problem, and of a
     shrunk one. `quadratic` says that a step of `improve` reads the whole block, not two rows.
     `polish` follows steps that left the block unsolved. `momentum` suits convex problems.
+    With more than `most_free` free variables it stops, until it is told to `carry_on`.
     """
 
     def __init__(
@@ -76,18 +77,19 @@ class Shrinking:
         quadratic: bool = False,
         polish: Polish | None = None,
         momentum: bool = False,
+        most_free: float = np.inf,
     ) -> None:
         self.problem, self.run = problem, run
         self.improve, self.quadratic, self.polish = improve, quadratic, polish
-        self.momentum = momentum
+        self.momentum, self.most_free = momentum, most_free
         self.dense = dense or (problem.size, problem.size)
         self.beta = run.gradient.beta.copy()
         self.steps = 0
         self._box = problem.box
         self._row_count = int(problem.rows[-1]) + 1
         self._most_steps = np.inf
-        self.most_free = np.inf  # free variables; with more, it ends early and `is_crowded`
-        self.is_crowded = False
+        self._easy_steps = self._row_count  # an easy problem takes no more
+        self.is_crowded = False  # whether `most_free` has stopped it
         if problem.form is Form.TOTALS and not self.beta.any():
             self.beta = self._box.filled(problem.totals, problem.linear)
 
@@ -96,7 +98,7 @@ class Shrinking:
         for _ in range(3):
             before = self.steps
             yield from self.towards(INSIDE * self.run.tol, self.run.gradient.gram)
-            if self.steps == before:
+            if self.steps == before or self.is_crowded:
                 return
 
     def towards(
@@ -108,12 +110,15 @@ class Shrinking:
         for goal in self._goals(tol, gram, noise):
             for _ in self._level(everything, self.run.gradient, gram, goal, self.dense[0]):
                 yield Step(self.beta, self.steps, worth_checking=False)
-        yield Step(self.beta, self.steps)
+        yield Step(self.beta, self.steps, worth_checking=not self.is_crowded)
+
+    def carry_on(self) -> None:
+        """Lift the limit on free variables. So many of them are never an easy problem."""
+        self.most_free, self.is_crowded, self._easy_steps = np.inf, False, -1
 
     def _goes_on(self, steps_before: int) -> bool:
         """Whether to start another round, after one that began at `steps_before`."""
-        is_interrupted = self.is_crowded and self.most_free < np.inf
-        return steps_before < self.steps < self._most_steps and not is_interrupted
+        return steps_before < self.steps < self._most_steps and not self.is_crowded
 
     def _goals(self, tol: float, gram: KernelOperator, noise: float) -> Iterator[float]:
         """Violations to reach in turn. A tolerance in margins needs the margin found first."""
@@ -149,7 +154,8 @@ class Shrinking:
             gradient = Gradient(gram.subset(index), np.zeros(len(index)), problem.linear[index])
             for _ in self._level(index, gradient, gradient.gram, tol, self.dense[0]):
                 yield Step(self.beta, self.steps, worth_checking=False)
-        self.is_crowded = FREE_GROWTH * self._box.is_free(self.beta).sum() > self.most_free
+        free = np.count_nonzero(self._box.is_free(self.beta))
+        self.is_crowded = bool(FREE_GROWTH * free > self.most_free)
 
     def _level(
         self, index: Array, gradient: Gradient, gram: KernelOperator, tol: float, dense: int
@@ -172,6 +178,8 @@ class Shrinking:
                 part = gradient.part(active, gram)
                 goal = max(tol, REJOIN * survey.violation)
                 yield from self._level(index[active], part, part.gram, goal, self.dense[1])
+                if self.is_crowded:  # the gradient will catch up on a quicker matrix
+                    return
                 part(self.beta[index[active]])
                 gradient.rejoin(active, part, gram)
             elif size <= dense or gram.is_held:
@@ -223,13 +231,13 @@ class Shrinking:
             return min(25 + 10_000 // size, int(CHUNK_WORK / size**2) + 2)
         usual = max(size, 80_000 // size)
         if self._is_crawling:
-            return min(max(usual, self.steps // 3), LONG_CHUNK * min(usual, int(CHUNK_WORK / size)))
+            longest = LONG_CHUNK * min(usual, int(CHUNK_WORK / size))
+            return min(max(usual, self.steps // 3), longest)
         return min(usual, int(CHUNK_WORK / size) + 2)
 
     @property
     def _is_crawling(self) -> bool:
-        """An easy problem is solved in fewer steps than it has rows."""
-        return self.momentum and (self.is_crowded or self.steps > self._row_count)
+        return self.momentum and self.steps > self._easy_steps
 
     def _improve(
         self, index: Array, K: Square, g: Array, beta: Array, box: Box, tol: float, wanted: int
