@@ -44,9 +44,10 @@ def named_kernel(name: str, gamma: float | None, degree: int, coef0: float) -> B
 
 def _summed_variance(X: Matrix, weights: Array) -> float:
     """The variance of all X's numbers together, times its number of columns."""
-    if isinstance(X, np.ndarray) and X.size <= FEW_NUMBERS and abs(X[0, 0]) < HUGE:
+    heaviest = weights.argmax()
+    if isinstance(X, np.ndarray) and X.size <= FEW_NUMBERS and abs(X[heaviest, 0]) < HUGE:
         # Measured from a number of the heaviest row, the squares keep their digits.
-        shares, apart = weights / weights.sum(), X - X[weights.argmax(), 0]
+        shares, apart = weights / weights.sum(), X - X[heaviest, 0]
         squares = np.einsum("i,i", shares, np.einsum("ij,ij->i", apart, apart))
         if squares < HUGE:
             return max(float(squares - np.einsum("i,ij->", shares, apart) ** 2 / X.shape[1]), 0.0)

@@ -13,7 +13,7 @@ from ..base.codes import STRIP, TILE_ROWS
 from ..base.threads import in_ranges
 from ..kernels.evaluator import Program, Rows
 from .matrix import KernelOperator, LazyRows, combine_rows
-from .points import Kernel, Points, points_of
+from .points import KernelArrays, Points, points_of
 
 LANES = 2 * STRIP  # float32 numbers in a strip, as in `loops.float32`
 FEWEST_ROWS = 200  # on fewer, scaling the points costs more than it saves
@@ -29,7 +29,7 @@ def _aligned(count: int, precision: DTypeLike = np.float32) -> Array:
     return memory[loops.simd.line_start(memory) :][:count]
 
 
-def _pack(kernel: Kernel, index: Array) -> Array:
+def _pack(kernel: KernelArrays, index: Array) -> Array:
     """The points `index` as a panel."""
     values, _, width = kernel
     panel = _aligned(_padded(len(index)) * width, values.dtype)
@@ -100,7 +100,7 @@ class Float32Gram(KernelOperator):
         return Float32Gram(self.points, self.index, self.point_errors, self.square())
 
     def _product(
-        self, kernel: Kernel, panel: Array, count: int, columns: Array, weights: Array
+        self, kernel: KernelArrays, panel: Array, count: int, columns: Array, weights: Array
     ) -> Array:
         whole = _padded(len(columns), TILE_ROWS)
         rows, scales = np.zeros(whole, np.int64), np.zeros(whole, panel.dtype)

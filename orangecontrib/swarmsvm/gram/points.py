@@ -18,7 +18,9 @@ SAMPLED_ROWS = 256  # that place the centre
 LISTED_SHARE, FEWEST_SPARED, FEWEST_LISTED_ROWS = 0.4, 25, 1000
 MOST_LISTED = 128  # for any one point, since all get as much room
 
-Kernel: TypeAlias = tuple[Array, Array | None, int]  # the values, columns and width of `Points`
+KernelArrays: TypeAlias = tuple[
+    Array, Array | None, int
+]  # the values, columns and width of `Points`
 
 
 class Points(NamedTuple):
@@ -30,12 +32,12 @@ class Points(NamedTuple):
     exact: Array  # the values in float64
 
     @property
-    def kernel(self) -> Kernel:
+    def kernel(self) -> KernelArrays:
         """As the loops take it, in float32."""
         return self.values, self.columns, self.width
 
     @property
-    def exact_kernel(self) -> Kernel:
+    def exact_kernel(self) -> KernelArrays:
         """The same in float64."""
         return self.exact, self.columns, self.width
 
