@@ -1,6 +1,7 @@
 """A scheduler and two workers on loopback, started as the docs say."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import time
 
 import joblib
 import numpy as np
+import psutil
 import pytest
 from helpers import blobs
 from Orange.data import Table
@@ -73,6 +75,17 @@ def test_results_equal_the_local_ones_even_if_a_worker_is_lost(dask):
         local = compare([data], [rival], Protocol(folds=12))
         assert [run.scores for run in remote.of(rival)] == [run.scores for run in local.of(rival)]
         assert all(run.solved for run in remote.runs)
+
+
+def test_the_data_outlives_the_only_worker_that_holds_it(dask):
+    address, client, _ = dask
+    with cluster(address), Jobs(np.arange(5)) as jobs:
+        assert jobs.map(lambda numbers, k: numbers[k], [3]) == [3]
+        while len(holders := [worker for worker, keys in client.has_what().items() if keys]) > 1:
+            client.amm.run_once()  # Dask drops spare copies, as it does every two seconds
+        [pid] = client.run(os.getpid, workers=holders).values()
+        psutil.Process(pid).kill()
+        assert jobs.map(lambda numbers, k: numbers[k], range(5)) == [0, 1, 2, 3, 4]
 
 
 def test_a_worker_without_the_add_on_and_none_left(dask):

@@ -1,10 +1,13 @@
 """Jobs on a Dask cluster, with a plain message for each way in which it can let us down."""
 
 import pkgutil
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from functools import partial
+from itertools import cycle
 from typing import Any
 
 from . import storage
@@ -17,10 +20,15 @@ POLL_SECONDS = 0.2  # between checks for cancelling and for workers, while a job
 # Looked up with the standard library alone, which a machine without the add-on can run too.
 OUR_FORMAT = f"{storage.__name__}:FORMAT_VERSION"
 WORK_HERE = "or clear the address to work on this computer."
+LARGE_TASK_WARNING = "distributed.admin.large-graph-warning-threshold"
+
+
+def _same(shared: object) -> object:
+    return shared
 
 
 class DaskCluster:
-    """A connection to a scheduler, whose workers have all been sent the same `shared` data."""
+    """A connection to a scheduler, whose workers all get the same `shared` data."""
 
     def __init__(self, address: str, shared: object) -> None:
         try:
@@ -40,7 +48,7 @@ class DaskCluster:
             self._require_workers("has no workers")
             self._require_add_on()
             with self._explaining():
-                [self._shared] = self._client.scatter([shared], broadcast=True, hash=False)
+                self._shared = self._share(shared)
         except BaseException:
             self.close()
             raise
@@ -49,13 +57,25 @@ class DaskCluster:
         """Disconnect, which drops the jobs that are still waiting."""
         self._client.close()
 
-    def _require_workers(self, otherwise: str = "has no workers left") -> None:
+    def _share(self, shared: object) -> Any:
+        """The data as a task's result, which the scheduler can make again.
+
+        Scattered data would die with one worker, since Dask drops the other workers' copies.
+        """
+        import dask
+
+        with dask.config.set({LARGE_TASK_WARNING: sys.maxsize}):  # it advises scattering
+            return self._client.submit(partial(_same, shared), pure=False)
+
+    def _require_workers(self, otherwise: str = "has no workers left") -> list[str]:
+        """The workers' addresses, once for each of their threads."""
         try:
             workers = self._client.nthreads()
         except Exception as error:  # Dask has no one class for a connection that is gone
             raise ConnectionError(f"{self._name} was lost. Start it again, {WORK_HERE}") from error
         if not workers:
             raise ConnectionError(f"{self._name} {otherwise}. Start one, {WORK_HERE}")
+        return [address for address, threads in workers.items() for _ in range(threads)]
 
     def _require_add_on(self) -> None:
         found = self._client.run(pkgutil.resolve_name, OUR_FORMAT, on_error="return")
@@ -91,12 +111,15 @@ class DaskCluster:
 
     def results(self, jobs: Sequence[Callable[[Any], Any]]) -> Iterator[Any]:
         """`job(shared)` for each job, in order. Dask would wait for ever if no worker is left."""
+        # Left alone, Dask gives a short batch to the one worker that holds the data.
+        turns = cycle(abandonable(self._require_workers))
+        submit = partial(self._client.submit, pure=False, allow_other_workers=True)
         with self._explaining():
-            futures = [self._client.submit(job, self._shared, pure=False) for job in jobs]
+            futures = [submit(job, self._shared, workers=next(turns)) for job in jobs]
         for future in futures:
             self._wait_for(future)
             with self._explaining():
-                result = future.result()
+                result = abandonable(future.result)
             yield result
 
     def _wait_for(self, future: Any) -> None:
