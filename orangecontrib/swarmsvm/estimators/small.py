@@ -1,5 +1,6 @@
 """Fitting small subproblems together, with their folds, through `solvers.batch`."""
 
+import math
 from functools import partial
 from typing import NamedTuple
 
@@ -8,19 +9,10 @@ import numpy as np
 from .. import loops
 from ..base import monitor
 from ..base.arrays import Array
-from ..gram.float32 import Float32Gram
 from ..gram.matrix import Gram
 from ..solvers import DualProblem, Form, classification
-from ..solvers.batch import (
-    FLOAT32_ROWS,
-    WORST_ROUNDING,
-    Batch,
-    BatchSolution,
-    Points,
-    batch_float32,
-    most_rows,
-    solve_batch,
-)
+from ..solvers.batch import WORST_ROUNDING, Batch, BatchSolution, Points, solve_batch
+from ..solvers.batch_method import FLOAT32_ROWS, Method, pair_method, primal_method
 from ..solvers.certificate import THIN_MARGIN
 from ..solvers.margin import batch_margins
 from .folds import Fold
@@ -37,32 +29,32 @@ from .training_set import TrainingSet
 SHARED_ROWS, CHEAP = 1200, 35
 MOST_CURVES = 45  # with more subproblems than ten classes have, each gets only its last point
 # The rows of the classes on each side of a bundle: for a stored matrix that stays in cache, and for
-# float32, which has no matrix.
-BUNDLE_ROWS, FLOAT32_BUNDLE_ROWS = 400, 4000
+# the methods that have none.
+BUNDLE_ROWS, UNSTORED_ROWS = 400, 4000
 
 
 def small_bundles(
     data: TrainingSet, recipe: Recipe, gram: Gram, largest_cost: float
-) -> tuple[list[Bundle], Float32Gram | None]:
-    """The subproblems to solve in batches, if their kernel is exact and needs no repair.
-
-    Also returns the float32 matrix that they are to use, if any.
-    """
+) -> tuple[list[Bundle], Method]:
+    """The subproblems to solve in batches, and how, for an exact kernel that needs no repair."""
     task, tol = data.task, data.task.tolerance(recipe.tol, data.y)
-    has_nu_pairs = isinstance(task, NuClassification) and task.classes > 2
-    is_batched = recipe.allows_batches and (task.form is Form.ZERO_SUM or has_nu_pairs)
+    has_nu = isinstance(task, NuClassification)
+    is_batched = recipe.allows_batches and (task.form is Form.ZERO_SUM or has_nu)
     if not is_batched or WORST_ROUNDING * gram.magnitude * largest_cost > tol:
-        return [], None
-    rows, _ = task.largest_subproblem(data.y)
-    finest = tol * THIN_MARGIN if has_nu_pairs else tol
-    typical = len(data) / task.subproblem_count**0.5
-    if rows <= FLOAT32_ROWS or task.subproblem_count > 1:
-        scale = task.gradient_scale(data.y)
-        if float32 := batch_float32(gram, typical, finest, scale, largest_cost):
-            most = most_rows(float32)
-            return task.bundles(data.y, most, 2 * FLOAT32_BUNDLE_ROWS, FLOAT32_BUNDLE_ROWS), float32
-    shared_rows = int(SHARED_ROWS * min(max(gram.cost / CHEAP, 1), 3))
-    return task.bundles(data.y, most_rows(None), shared_rows, BUNDLE_ROWS), None
+        return [], Method()
+    is_lone = task.subproblem_count == 1
+    typical, scale = len(data) / task.subproblem_count**0.5, task.gradient_scale(data.y)
+    # A ν may stand for any C.
+    method = primal_method(gram, typical, math.inf if has_nu else largest_cost / scale)
+    if method is None:
+        if is_lone and (has_nu or len(data) > FLOAT32_ROWS):  # for ν, see `solve_alone`
+            return [], Method()
+        finest = tol * THIN_MARGIN if has_nu else tol
+        method = pair_method(gram, typical, finest, scale, largest_cost)
+    if method.is_stored:
+        shared_rows = int(SHARED_ROWS * min(max(gram.cost / CHEAP, 1), 3))
+        return task.bundles(data.y, method.most_rows, shared_rows, BUNDLE_ROWS), method
+    return task.bundles(data.y, method.most_rows, 2 * UNSTORED_ROWS, UNSTORED_ROWS), method
 
 
 class _Refits(NamedTuple):
@@ -152,16 +144,16 @@ def _part(models: Models, targets: Array, found: BatchSolution, place: int) -> S
 
 
 def fit_bundle(
-    data: TrainingSet, gram: Gram, float32: Float32Gram | None, costs: Array, recipe: Recipe,
+    data: TrainingSet, gram: Gram, method: Method, costs: Array, recipe: Recipe,
     bundle: Bundle, folds: list[Fold],
 ) -> Solved:  # fmt: skip
     """The matrices, `costs` and `folds` are on all the training rows."""
     task, rows = data.task, bundle.rows[bundle.places]
-    if task.subproblem_count > 1:
-        gram, float32 = gram.subset(bundle.rows), float32 and float32.subset(bundle.rows)
-    elif float32 and folds and gram.size <= loops.working_sets.KEPT_ROWS:
-        float32 = float32.held()  # the folds read the same rows again
-    gram = gram if float32 else gram.held()
+    if task.subproblem_count > 1 or isinstance(task, NuClassification):
+        gram, method = gram.subset(bundle.rows), method.subset(bundle.rows)
+    elif method.float32 and folds and gram.size <= loops.working_sets.KEPT_ROWS:
+        method = Method(method.float32.held())  # the folds read the same rows again
+    gram = gram.held() if method.is_stored else gram
     # The subproblems share no variable, so the task builds them all as one dual.
     view = gram.subset(bundle.places)
     problem = task.dual(view, bundle.targets, costs[rows], True)
@@ -171,7 +163,7 @@ def fit_bundle(
     sizes = bundle.sizes * copies
     places = bundle.places if copies == 1 else bundle.places[problem.rows]
     duals = problem.linear, problem.lower, problem.upper, np.zeros((len(sizes), 1))
-    batch = Batch(gram, float32, places, sizes.cumsum(), sizes, *duals, copies)
+    batch = Batch(gram, method, places, sizes.cumsum(), sizes, *duals, copies)
 
     draws_curves = monitor.current().trace and task.subproblem_count <= MOST_CURVES
     tol = task.tolerance(recipe.tol, bundle.targets)

@@ -131,7 +131,7 @@ class Classification(Task):
 
     def bundles(self, y: Array, most: int, shared_rows: int, run_rows: int) -> list[Bundle]:
         """Classes are cut into runs of `run_rows`. The pairs between two runs make a bundle."""
-        if self.classes == 2:
+        if self.classes == 2 and self.form is solvers.Form.ZERO_SUM:  # ν needs its rows by class
             return super().bundles(y, most, shared_rows, run_rows)
         counts = np.bincount(y, minlength=self.classes)
         first, second = class_pairs(self.classes)

@@ -16,6 +16,7 @@ from ..kernels import Kernel, Linear
 from ..kernels.fitted import FittedKernel
 from ..kernels.scaling import BY_CLASS
 from ..solvers import Solver
+from ..solvers.batch_method import Method
 from ..solvers.primal import PrimalNewton, needs_primal
 from .approximation import checked_approximation
 from .fit import Fit, assemble_models
@@ -83,10 +84,10 @@ def train(kernel: Kernel | Gram, data: TrainingSet, recipe: Recipe, is_psd: bool
         return RepairedGram(part, True) if in_primal else _repaired(part, repair, rank)
 
     bundles: list[Bundle] = []
-    float32 = None
+    method = Method()
     if not (repair or rank):
-        bundles, float32 = small_bundles(data, recipe, gram, costs.max())
-    together = partial(fit_bundle, data, gram, float32, costs, recipe)
+        bundles, method = small_bundles(data, recipe, gram, costs.max())
+    together = partial(fit_bundle, data, gram, method, costs, recipe)
     parts, common_folds = _fit_parts(data, recipe, costs, bundles, together, repaired)
     expansion, support, alpha = assemble_models(fitted, data, parts.models, parts.weights)
 

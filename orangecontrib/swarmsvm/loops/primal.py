@@ -7,6 +7,8 @@ import numpy as np
 from ..base.arrays import Array
 from .simd import lean, summing
 
+NEWTON_STEPS = 25  # the most for one centre
+
 
 @summing
 def line_search(

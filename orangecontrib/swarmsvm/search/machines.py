@@ -20,7 +20,7 @@ from ..gram.matrix import Gram
 from ..kernels import Kernel
 from ..kernels.fitted import FittedKernel
 from ..solvers import Decomposition, Solver, Status
-from ..solvers.batch import STORED_BATCH_ROWS
+from ..solvers.batch_method import STORED_BATCH_ROWS
 from . import smooth
 from .candidates import Candidate, Loss
 from .landmarks import (

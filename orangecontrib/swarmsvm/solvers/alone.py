@@ -5,14 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..base import monitor
-from .batch import (
-    FLOAT32_ROWS,
-    WORST_ROUNDING,
-    Batch,
-    batch_float32,
-    most_rows,
-    solve_batch,
-)
+from .batch import WORST_ROUNDING, Batch, solve_batch
+from .batch_method import FLOAT32_ROWS, pair_method, primal_method
 from .certificate import decision_unit
 from .gradient import Gradient
 from .precision import scale_and_cost
@@ -28,10 +22,13 @@ def solve_alone(
     scale, cost = scale_and_cost(problem)
     thin = decision_unit(problem, 0.0) if problem.has_free_margin else 0.0
     finest = tol * (thin or 1.0)
-    if gram.size > FLOAT32_ROWS or WORST_ROUNDING * gram.magnitude * cost > finest:
+    if WORST_ROUNDING * gram.magnitude * cost > finest:
         return None
-    float32 = batch_float32(gram, gram.size, finest, scale, cost)
-    if gram.size > most_rows(float32):
+    # A linear one-class problem takes only a few pair steps.
+    method = primal_method(gram, gram.size, cost / scale) if len(problem.totals) == 2 else None
+    if method is None and gram.size <= FLOAT32_ROWS:
+        method = pair_method(gram, gram.size, finest, scale, cost)
+    if method is None or gram.size > method.most_rows:
         return None
 
     order = np.arange(problem.size)
@@ -39,7 +36,7 @@ def solve_alone(
         order = np.argsort(problem.upper <= 0, kind="stable")
     size = np.array([problem.size])
     batch = Batch(
-        gram if float32 else gram.held(), float32, problem.rows[order], size, size,
+        gram.held() if method.is_stored else gram, method, problem.rows[order], size, size,
         problem.linear[order], problem.lower[order], problem.upper[order],
         np.array([problem.totals]), problem.size // gram.size, thin,
     )  # fmt: skip

@@ -15,49 +15,22 @@ from .. import loops
 from ..base import monitor
 from ..base.arrays import Array
 from ..base.threads import clock, in_ranges
-from ..gram.float32 import Float32Gram
 from ..gram.matrix import Gram, KernelOperator, RepeatedGram
+from .batch_method import Method
 from .certificate import IMBALANCE, Certificate
-from .decomposition import STEP_OVERHEAD, Decomposition
+from .decomposition import Decomposition
 from .driver import solve
 from .gradient import Gradient
-from .precision import float32_reaches
 from .problem import DualProblem
 from .shrinking import INSIDE
 from .solution import Solution, Status, TraceColumns, TracePoint
 from .tracer import CURVE_SPACING
 
-STORED_BATCH_ROWS = 600  # on a stored matrix; past this, shrinking gains more than the driver costs
-FLOAT32_ROWS = 5600  # in float32; past this, the driver's threads gain more than it costs
-# Multiply-adds in the whole matrix: from which float32 pays, and past which a call that can't be
-# stopped would be too long.
-FLOAT32_WORK, LONGEST_FLOAT32_WORK = 1e6, 1.2e9
-FEWEST_FLOAT32_ROWS = 100  # of a typical problem; smaller ones gain more by sharing a matrix
-PAIR_WORK = 3e6  # entries that pair steps may read before Newton steps are the better bet
-FLOAT32_STEPS = 8  # for each variable, as working sets keep their steps cheap
-REFINING_GAIN = 20  # refined gradients let float32 reach a tolerance this many times finer
 HURRIED_STEPS = 20  # once the time is up
-ENTRY_WORK = 100  # the time to solve a stored problem, in multiply-adds for each entry
-FLOAT32_CURVE_SPACING = 1.8  # wider than the usual, as each point costs a good part of the solve
+COSTLY_CURVE_SPACING = 1.8  # wider than the usual, as each point costs a good part of the solve
 # The batch doesn't follow its rounding error as the driver does, so that must be far under the
 # tolerance even at this many times the largest |K| and cost.
 WORST_ROUNDING = 1e-11
-
-
-def batch_float32(
-    gram: Gram, typical_rows: float, tol: float, scale: float, cost: float
-) -> Float32Gram | None:
-    """The matrix in float32, if that pays for a batch and has the digits; see `float32_reaches`."""
-    pays = typical_rows >= FEWEST_FLOAT32_ROWS and gram.size**2 * gram.cost >= FLOAT32_WORK
-    float32 = gram.float32() if pays and float32_reaches(REFINING_GAIN * tol, scale, cost) else None
-    return float32 if isinstance(float32, Float32Gram) else None
-
-
-def most_rows(float32: Float32Gram | None) -> int:
-    """Of a problem in a batch."""
-    if float32 is None:
-        return STORED_BATCH_ROWS
-    return min(FLOAT32_ROWS, int((LONGEST_FLOAT32_WORK / float32.cost) ** 0.5))
 
 
 class Figures(NamedTuple):
@@ -95,8 +68,8 @@ class Batch(NamedTuple):
     With two groups, a problem's positive variables come first.
     """
 
-    gram: Gram  # stored, unless there is a float32 form
-    float32: Float32Gram | None
+    gram: Gram  # stored, if the method needs that
+    method: Method
     places: Array  # each variable's row of the matrix
     ends: Array
     sizes: Array
@@ -115,7 +88,7 @@ class Batch(NamedTuple):
         """One problem on its own, for the driver."""
         span, rows = self.span(number), self.sizes[number] // self.copies
         gram = self.gram.subset(self.places[span][:rows])
-        gram = gram if self.float32 else gram.held()
+        gram = gram.held() if self.method.is_stored else gram
         if self.copies > 1:
             gram = RepeatedGram(gram, np.tile(np.arange(rows), self.copies))
         bounds = self.lower[span], self.upper[span]
@@ -123,15 +96,14 @@ class Batch(NamedTuple):
 
     @property
     def budgets(self) -> Array:
-        """The pair steps that each problem gets."""
-        steps = int(PAIR_WORK) // (self.sizes // self.copies + STEP_OVERHEAD)
-        return steps + FLOAT32_STEPS * self.sizes if self.float32 else steps
+        """The steps that each problem gets."""
+        return self.method.budgets(self.sizes, self.copies)
 
     def advance(
         self, tol: float, steps: Array, start: Array | None = None, is_exact: bool = False,
         near: Points | None = None,
     ) -> Points:  # fmt: skip
-        """Take pair steps on every problem, from `start`.
+        """Take steps on every problem, from `start`.
 
         With Σβ = 0, that need only be in the box. A point `near` it spares work on its gradient.
         Unless the result `is_exact`, its figures may have float32's errors.
@@ -141,15 +113,18 @@ class Batch(NamedTuple):
         beta = start = np.zeros(len(self.places)) if start is None else start.copy()
         gradient, figures = self.linear.copy(), np.zeros((len(Figures._fields), count))
         bounds, goal = (self.lower, self.upper), INSIDE * tol
-        if float32 := self.float32:
+        places, (float32, factor) = self.places, self.method
+        if float32:
             beta, gradient = map(np.copy, near[:2]) if near else (np.zeros(len(start)), gradient)
-            points, places, work = float32.points, float32.index[self.places], 2 * float32.cost
+            points, places = float32.points, float32.index[places]
             kernel = points.kernel, points.exact_kernel, float32.point_errors, float32.known_rows
             solve = partial(
                 loops.working_sets.solve_each, *kernel, self.copies, self.thin, is_exact, start
             )
+        elif factor is not None:
+            solve = partial(loops.narrow.solve_each, factor, self.totals, self.thin)
         else:
-            places, work, goal = self.places, ENTRY_WORK, goal * (self.thin or 1.0)
+            goal *= self.thin or 1.0
             solve = partial(loops.batch.solve_each, self.gram.dense())
 
         def run(first: int, last: int) -> None:
@@ -160,14 +135,15 @@ class Batch(NamedTuple):
             duals = self.ends, self.linear, *bounds, self.totals, self.thin
             loops.batch.grade_each(*duals, *point, figures, first, last)
 
-        in_ranges(run, count, work * len(beta) ** 2 / count, 1)
+        in_ranges(run, count, count * self.method.work(len(beta) / count), 1)
         return Points(beta, gradient, Figures(*figures))
 
     def for_refits(self, beta: Array) -> "Batch":
         """For a lone problem: with many free variables at β, it keeps the rows that refits read."""
         free = np.count_nonzero((self.lower < beta) & (beta < self.upper))
         is_crowded = free > loops.working_sets.WHOLE_SHARE * len(beta) / self.copies
-        return self._replace(float32=self.float32.held()) if self.float32 and is_crowded else self
+        float32 = self.method.float32
+        return self._replace(method=Method(float32.held())) if float32 and is_crowded else self
 
     def products(self, beta: Array) -> Array:
         """Kβ for each problem, at a feasible point."""
@@ -179,8 +155,8 @@ class Batch(NamedTuple):
     ) -> Solution:
         """Solve one problem from its place in `points`, and update that place."""
         span, figures = self.span(number), points.figures
-        problem = self.problem(number)
-        errors = self.float32.error_bounds[self.places[span]] if self.float32 else None
+        problem, float32 = self.problem(number), self.method.float32
+        errors = float32.error_bounds[self.places[span]] if float32 else None
         start = Gradient(problem.gram, points.beta[span], points.gradient[span].copy(), errors)
         found = solve(
             problem, Decomposition(), tol, deadline=deadline, start=start, can_finish=can_finish
@@ -234,7 +210,7 @@ def _curves(batch: Batch, tol: float, start: Array | None, taken: Array) -> list
     """Earlier points of each problem. The path is the same every time, so it is taken again."""
     curves: list[list[Array]] = [[] for _ in batch.ends]
     steps = 1
-    spacing = FLOAT32_CURVE_SPACING if batch.float32 else CURVE_SPACING
+    spacing = CURVE_SPACING if batch.method.is_stored else COSTLY_CURVE_SPACING
     while steps < taken.max():
         began = clock()
         points = batch.advance(tol, np.minimum(batch.budgets, steps), start)
@@ -257,7 +233,7 @@ def solve_batch(
     """
     began, steps = clock(), batch.budgets
     is_late = time.monotonic() > deadline or (can_finish and monitor.current().should_finish())
-    if is_late and batch.float32:
+    if is_late and not batch.method.is_stored:
         steps = np.minimum(steps, HURRIED_STEPS)
     points = batch.advance(tol, steps, start, is_exact=True)
     figures, first_seconds = points.figures, clock() - began

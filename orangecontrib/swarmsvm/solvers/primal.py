@@ -35,7 +35,6 @@ TEXT_WIDTH, MOST_DENSE_IN_TEXT = 250, 100
 COORDINATE_ROWS = 12  # for each column; with more, coordinate steps zigzag
 SMALL = 1000  # variables on which pair steps alone are quicker
 ALWAYS_PRIMAL = 10_000  # variables; below, it takes four of them for each feature, or one in text
-NEWTON_STEPS = 25  # the most for one centre
 CENTRES = 12  # the most for a rough solution
 
 
@@ -129,7 +128,7 @@ class _Iterate:
         rows, lower, upper = problem.rows, problem.lower, problem.upper
         totals = np.array(problem.totals)
         beta, pulled = np.zeros(problem.size), np.zeros(factor.width)  # pulled is Fᵀβ
-        for _ in range(NEWTON_STEPS):
+        for _ in range(loops.primal.NEWTON_STEPS):
             checkpoint()
             previous, beta = beta, np.clip(centre - sigma * self._slope, lower, upper)
             pulled += factor.combination(problem.by_row(beta - previous))
