@@ -19,7 +19,7 @@ from .folds import Fold
 from .formulations import NuClassification
 from .parts import HeldDecisions, Models, Solved
 from .recipe import Recipe
-from .subproblem import FOLD_TOLERANCE, Point, SubproblemFit, levelled, require_model
+from .subproblem import FOLD_TOLERANCE, SPOILT, Point, SubproblemFit, levelled, require_model
 from .tasks import Bundle, Subproblem
 from .threshold import SMALL_SUM, STANDARD_ERRORS, Threshold, choose_threshold, is_nearly_diagonal
 from .training_set import TrainingSet
@@ -67,7 +67,7 @@ class _Refits(NamedTuple):
 
 def _refits(
     problem: DualProblem, batch: Batch, full: Points, bundle: Bundle, costs: Array, tol: float,
-    folds: list[Fold],
+    folds: list[Fold], deadline: float,
 ) -> _Refits:  # fmt: skip
     """Each fold is the same batch with narrower bounds, started from the full solution."""
     rows, sizes, count = bundle.rows[bundle.places], bundle.sizes, len(bundle.places)
@@ -80,6 +80,9 @@ def _refits(
         kept = trained if problem.size == count else trained[problem.rows]
         narrowed = batch._replace(lower=batch.lower * kept, upper=batch.upper * kept)
         refit = narrowed.advance(tol, batch.budgets, full.beta * kept, near=full)
+        for spoilt in (refit.figures.violation > SPOILT * tol).nonzero()[0].tolist():
+            with monitor.quietly():
+                narrowed.finish(spoilt, refit, tol, deadline)
         decisions = levelled((refit.gradient - batch.linear)[:count], own, trained * costs, sizes)
         # If a class has no other row to learn from, the full model's decisions stand in.
         is_lopsided = np.add.reduceat(narrowed.upper, starts) == 0
@@ -186,7 +189,8 @@ def fit_bundle(
         if task.subproblem_count == 1:
             batch = batch.for_refits(found.points.beta)
         rough = task.tolerance(FOLD_TOLERANCE, bundle.targets)
-        refits = _refits(problem, batch, found.points, bundle, costs[rows], rough, folds)
+        deadline = recipe.deadline if solution.status.solved else -math.inf
+        refits = _refits(problem, batch, found.points, bundle, costs[rows], rough, folds, deadline)
         if recipe.probability and is_nearly_diagonal(gram):
             thresholds = _thresholds(refits, batch, figures.bias, bundle, data.evidence[rows])
         held = _held_decisions(refits, bundle)

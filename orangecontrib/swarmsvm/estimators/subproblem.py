@@ -20,6 +20,9 @@ from .tasks import Subproblem, Task
 from .threshold import Threshold, with_threshold
 
 FOLD_TOLERANCE = 0.03  # a held-out decision needs no more digits
+# A refit first gets few steps. If those leave it this many tolerances away, its decisions are mostly
+# error, which would flatten the probabilities and lower the score; so it is solved to the end.
+SPOILT = 10
 
 
 class Point(NamedTuple):
@@ -56,7 +59,10 @@ def _without(
     start = solution.gradient.copy(quicker)
     start(narrowed.nearest_feasible(solution.beta * fold.trained[problem.rows]))
     exact = Decomposition(iterations=min(10 * problem.size, 2 * solution.iterations) + 5000)
-    return solve(narrowed, exact, tol, deadline=deadline, start=start)
+    refit = solve(narrowed, exact, tol, deadline=deadline, start=start)
+    if solution.status.solved and refit.certificate.violation > SPOILT * tol:
+        return solve(narrowed, Decomposition(), tol, deadline=deadline, start=refit.gradient)
+    return refit
 
 
 def _decisions(problem: DualProblem, solution: Solution, rows: int) -> Array:
