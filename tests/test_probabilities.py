@@ -4,6 +4,9 @@ import numpy as np
 import pytest
 from helpers import table
 from sklearn import svm
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+from sklearn.preprocessing import scale
 
 from orangecontrib.swarmsvm import SVC
 from orangecontrib.swarmsvm.base import limits
@@ -104,3 +107,44 @@ def test_past_the_exact_limit_a_rare_class_is_still_found(monkeypatch):
     peer = svm.SVC(gamma=4, C=10).fit(X[:4000], y[:4000])
     ours, theirs = (m.predict(X[15_000:][y[15_000:]]).mean() for m in (model, peer))
     assert ours >= max(theirs - 0.05, 0.7)
+
+
+def plane(rows, columns, noise, seed, spread=0):
+    """Training rows, and 3,000 more."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rows + 3000, columns))
+    y = X[:, 0] + X[:, -1] + noise * rng.normal(size=len(X)) > 0
+    X = X * np.exp(rng.uniform(-spread, spread, columns))
+    return (X[:rows], y[:rows]), (X[rows:], y[rows:])
+
+
+def excess_log_loss(model, X, y):
+    """Over that of the best sigmoid for these very rows."""
+    decisions = scale(model.decision_function(X), with_mean=False)[:, None]
+    best = LogisticRegression(C=100).fit(decisions, y).predict_proba(decisions)
+    return log_loss(y, model.predict_proba(X)) - log_loss(y, best)
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns", "C", "spread", "most"),
+    [(1100, 17, 5, 4, -1), (1100, 17, 100, 3, 10**7), (2000, 130, 1000, 0, -1)],
+    ids=["in a batch", "by the driver", "too wide for a batch"],
+)
+def test_folds_that_are_slow_to_solve_do_not_flatten_the_probabilities(
+    rows, columns, C, spread, most
+):
+    for seed in range(3):
+        training, new = plane(rows, columns, 1, seed, spread)
+        model = SVC(kernel="linear", C=C, probability=True, max_iter=most).fit(*training)
+        assert excess_log_loss(model, *new) < 0.02
+
+
+@pytest.mark.parametrize("most", [-1, 10**7], ids=["in a batch", "by the driver"])
+def test_barely_separable_classes_do_not_make_the_probabilities_too_sure(most):
+    """The folds are separated by a far wider margin than all the rows are."""
+    excess = []
+    for seed in range(8):
+        training, new = plane(680, 70, 0.3, seed)
+        model = SVC(kernel="linear", C=1000, probability=True, max_iter=most).fit(*training)
+        excess.append(excess_log_loss(model, *new))
+    assert max(excess) < 0.02

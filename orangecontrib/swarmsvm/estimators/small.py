@@ -20,7 +20,7 @@ from .formulations import NuClassification
 from .parts import HeldDecisions, Models, Solved
 from .recipe import Recipe
 from .subproblem import FOLD_TOLERANCE, SPOILT, Point, SubproblemFit, levelled, require_model
-from .tasks import Bundle, Subproblem
+from .tasks import Bundle, Subproblem, Task
 from .threshold import SMALL_SUM, STANDARD_ERRORS, Threshold, choose_threshold, is_nearly_diagonal
 from .training_set import TrainingSet
 
@@ -66,12 +66,12 @@ class _Refits(NamedTuple):
 
 
 def _refits(
-    problem: DualProblem, batch: Batch, full: Points, bundle: Bundle, costs: Array, tol: float,
+    task: Task, problem: DualProblem, batch: Batch, full: Points, bundle: Bundle, costs: Array,
     folds: list[Fold], deadline: float,
 ) -> _Refits:  # fmt: skip
     """Each fold is the same batch with narrower bounds, started from the full solution."""
     rows, sizes, count = bundle.rows[bundle.places], bundle.sizes, len(bundle.places)
-    starts = sizes.cumsum() - sizes
+    starts, tol = sizes.cumsum() - sizes, task.tolerance(FOLD_TOLERANCE, bundle.targets)
     own = (full.gradient - batch.linear)[:count] + full.figures.bias.repeat(sizes)
     found = _Refits(np.empty((len(folds), count)), np.empty((len(folds), count)), [])
     for number, fold in enumerate(folds):
@@ -83,7 +83,8 @@ def _refits(
         for spoilt in (refit.figures.violation > SPOILT * tol).nonzero()[0].tolist():
             with monitor.quietly():
                 narrowed.finish(spoilt, refit, tol, deadline)
-        decisions = levelled((refit.gradient - batch.linear)[:count], own, trained * costs, sizes)
+        decisions = (refit.gradient - batch.linear)[:count]
+        decisions = levelled(task, decisions, own, trained * costs, sizes)
         # If a class has no other row to learn from, the full model's decisions stand in.
         is_lopsided = np.add.reduceat(narrowed.upper, starts) == 0
         is_lopsided |= np.add.reduceat(narrowed.lower, starts) == 0
@@ -188,9 +189,8 @@ def fit_bundle(
     if folds:
         if task.subproblem_count == 1:
             batch = batch.for_refits(found.points.beta)
-        rough = task.tolerance(FOLD_TOLERANCE, bundle.targets)
         deadline = recipe.deadline if solution.status.solved else -math.inf
-        refits = _refits(problem, batch, found.points, bundle, costs[rows], rough, folds, deadline)
+        refits = _refits(task, problem, batch, found.points, bundle, costs[rows], folds, deadline)
         if recipe.probability and is_nearly_diagonal(gram):
             thresholds = _thresholds(refits, batch, figures.bias, bundle, data.evidence[rows])
         held = _held_decisions(refits, bundle)

@@ -16,13 +16,14 @@ from ..solvers.decomposition import form_for_refits
 from ..solvers.population import PopulationSolver
 from .folds import Fold
 from .recipe import Recipe
-from .tasks import Subproblem, Task
+from .tasks import Classification, Subproblem, Task
 from .threshold import Threshold, with_threshold
 
 FOLD_TOLERANCE = 0.03  # a held-out decision needs no more digits
 # A refit first gets few steps. If those leave it this many tolerances away, its decisions are mostly
 # error, which would flatten the probabilities and lower the score; so it is solved to the end.
 SPOILT = 10
+UNLIKE = 1.5  # a ratio of spreads; matching nearer ones gains next to nothing
 
 
 class Point(NamedTuple):
@@ -70,15 +71,24 @@ def _decisions(problem: DualProblem, solution: Solution, rows: int) -> Array:
     return (solution.gradient(solution.beta) - problem.linear)[:rows] + solution.certificate.bias
 
 
-def levelled(decisions: Array, own: Array, weights: Array, sizes: Array) -> Array:
-    """Refits' decisions, each shifted to the weighted mean of the full model's, `own`.
+def levelled(task: Task, decisions: Array, own: Array, weights: Array, sizes: Array) -> Array:
+    """Refits' decisions, each moved to the weighted mean of the full model's, `own`.
 
     At a small C, one row more or less throws the bias from one margin to the other, which would
-    drown the decisions. The subproblems have `sizes` rows, end to end.
+    drown the decisions. At a large C, a few rows can so change the margin between classes that a
+    sigmoid from the refits would not suit the full model; those get its spread too. The
+    subproblems have `sizes` rows, end to end.
     """
-    starts = sizes.cumsum() - sizes
+    starts, both = sizes.cumsum() - sizes, np.array([decisions, own])
     totals = np.maximum(np.add.reduceat(weights, starts), 1e-300)
-    return decisions + (np.add.reduceat((own - decisions) * weights, starts) / totals).repeat(sizes)
+    means = (np.add.reduceat(both * weights, starts, axis=1) / totals).repeat(sizes, axis=1)
+    both -= means
+    if not isinstance(task, Classification):
+        return both[0] + means[1]
+    spread, own_spread = np.sqrt(np.add.reduceat(both * both * weights, starts, axis=1))
+    is_unlike = (spread > UNLIKE * own_spread) | (own_spread > UNLIKE * spread)
+    stretch = np.divide(own_spread, spread, out=np.ones(len(sizes)), where=is_unlike & (spread > 0))
+    return both[0] * stretch.repeat(sizes) + means[1]
 
 
 def require_model(solution: Solution, recipe: Recipe) -> None:
@@ -147,7 +157,7 @@ def fit_subproblem(
                 refit = _without(fold, problem, solution, recipe, rough, quicker)
             monitor.checkpoint()
             weights, sizes = fold.trained * costs[rows], np.array([len(rows)])
-            decisions = levelled(_decisions(problem, refit, len(rows)), own, weights, sizes)
+            decisions = levelled(task, _decisions(problem, refit, len(rows)), own, weights, sizes)
         held_out.append(decisions[fold.held > 0])
         betas.append(refit.beta)
     threshold, bias = None, solution.certificate.bias

@@ -52,6 +52,7 @@ def _fit_with_every_loop() -> None:
             warm_up(solver, len(y))
         for kernel in ("linear", "rbf"):  # these reach the loops for larger problems
             SVC(kernel=kernel, C=100, probability=True, max_iter=10**6).fit_in_detail(X, y)
+        SVC(kernel="linear").fit_in_detail(X, y)
         SVC(kernel="linear").fit_in_detail(sp.identity(len(y), format="csr"), y)
         for gamma in (1e3, 1.0):  # nearly every variable is free, and then few are
             SVC(kernel="laplacian", gamma=gamma, C=10).fit_in_detail(X, y)

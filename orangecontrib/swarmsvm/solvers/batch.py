@@ -217,7 +217,8 @@ def _curves(batch: Batch, tol: float, start: Array | None, taken: Array) -> list
         for curve, point, end in zip(
             curves, points.figures.trace_points(clock() - began), taken, strict=True
         ):
-            if steps < end:
+            # Newton steps run on past their budget, so two budgets may end at one point.
+            if (curve[-1][0] if curve else 0) < point[0] < end:
                 curve.append(point)
         steps = int(steps * spacing) + 1
     return curves
