@@ -33,6 +33,13 @@ class Models(NamedTuple):
         own = np.array([number]), np.array([len(rows)]), np.array([point.bias])
         return cls(*own, rows, point.alpha, point.coefficients)
 
+    def supports(self) -> "Models":
+        """Without the rows that have no part in them. With many classes, most have none."""
+        kept = ((self.alpha != 0) | (self.coefficients != 0)).nonzero()[0]
+        sizes = np.diff(kept.searchsorted(self.sizes.cumsum()), prepend=0)
+        of_rows = self.rows[kept], self.alpha[kept], self.coefficients[kept]
+        return Models(self.numbers, sizes, self.biases, *of_rows)
+
 
 class HeldDecisions(NamedTuple):
     """Decisions on held-out rows, each from a refit of one subproblem, in runs by subproblem."""

@@ -10,7 +10,7 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
-from .. import solvers
+from .. import loops, solvers
 from ..base.arrays import Array, Matrix, column_moments, dense, plain
 from ..base.settings import Settings, Spec, specs
 from ..gram.matrix import Gram, StoredGram
@@ -27,7 +27,7 @@ from .training import train
 from .training_set import TrainingSet
 
 HARD_MARGIN = 1e10  # stands for an infinite C
-FEW_NUMBERS = 500_000  # on which the threaded moments of each column are slower
+FEW_NUMBERS = 4_000_000  # on which the threaded moments of each column are slower
 HUGE = 1e100  # past this, a square may overflow
 _GAMMA = Spec(None, "γ", "", 0)
 _OWN_WIDTHS = "linear", "laplacian", "anova", "distance"  # to which "scale" means their own rule
@@ -44,13 +44,12 @@ def named_kernel(name: str, gamma: float | None, degree: int, coef0: float) -> B
 
 def _summed_variance(X: Matrix, weights: Array) -> float:
     """The variance of all X's numbers together, times its number of columns."""
-    heaviest = weights.argmax()
-    if isinstance(X, np.ndarray) and X.size <= FEW_NUMBERS and abs(X[heaviest, 0]) < HUGE:
+    if isinstance(X, np.ndarray) and X.size <= FEW_NUMBERS:
         # Measured from a number of the heaviest row, the squares keep their digits.
-        shares, apart = weights / weights.sum(), X - X[heaviest, 0]
-        squares = np.einsum("i,i", shares, np.einsum("ij,ij->i", apart, apart))
-        if squares < HUGE:
-            return max(float(squares - np.einsum("i,ij->", shares, apart) ** 2 / X.shape[1]), 0.0)
+        origin = float(X[weights.argmax(), 0])
+        first, second = loops.points.moments_about(plain(X), origin, weights)
+        if max(second, abs(origin)) < HUGE:
+            return max(second - first**2 / X.shape[1], 0.0)
     mean, variance = column_moments(X, weights)
     return float(variance.sum() + ((mean - mean.mean()) ** 2).sum())
 

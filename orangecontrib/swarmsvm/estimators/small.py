@@ -199,6 +199,7 @@ def fit_bundle(
         bundle.numbers, bundle.sizes, figures.bias, rows, alpha_unit * np.abs(beta), beta
     )
     part = partial(_part, models, bundle.targets, found)
+    models = models if len(sizes) == 1 else models.supports()
     iterations = figures.iterations.astype(np.int64)
     return Solved(
         models, held, solution, iterations, found.traces, part, thresholds, None, nu_raised

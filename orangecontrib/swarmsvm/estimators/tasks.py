@@ -5,6 +5,7 @@ build a problem. To add a formulation, subclass the nearest task and give it ano
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -136,20 +137,20 @@ class Classification(Task):
         counts = np.bincount(y, minlength=self.classes)
         first, second = class_pairs(self.classes)
         small = (counts[first] + counts[second] <= most).nonzero()[0]
+        bundle = partial(self._bundle, y.argsort(kind="stable"), counts)
         if len(y) <= shared_rows or not len(small):
-            return [self._bundle(y, counts, small)] if len(small) else []
+            return [bundle(small)] if len(small) else []
         runs = (counts.cumsum() - counts) // run_rows
         keys = runs[first[small]] * (runs[-1] + 1) + runs[second[small]]
         order = keys.argsort(kind="stable")
         cuts = np.diff(keys[order]).nonzero()[0] + 1
-        return [self._bundle(y, counts, numbers) for numbers in np.split(small[order], cuts)]
+        return list(map(bundle, np.split(small[order], cuts)))
 
-    def _bundle(self, y: Array, counts: Array, numbers: Array) -> Bundle:
+    def _bundle(self, by_class: Array, counts: Array, numbers: Array) -> Bundle:
         sides = np.column_stack([side[numbers] for side in class_pairs(self.classes)]).ravel()
         used_counts = np.zeros_like(counts)
         used_counts[sides] = counts[sides]
-        rows = used_counts[y].nonzero()[0]
-        rows = rows[y[rows].argsort(kind="stable")]
+        rows = by_class[(used_counts > 0).repeat(counts)]
         # Each side of each pair is then one stretch of the matrix's rows.
         lengths = counts[sides]
         shifts = used_counts.cumsum()[sides] - lengths.cumsum()

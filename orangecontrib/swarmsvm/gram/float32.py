@@ -47,10 +47,8 @@ class Float32Gram(KernelOperator):
 
     magnitude = 1.0
 
-    def __init__(
-        self, points: Points, index: Array, error_bounds: Array, rows: LazyRows | None = None
-    ) -> None:
-        self.points, self.index, self.point_errors = points, index, error_bounds
+    def __init__(self, points: Points, index: Array, rows: LazyRows | None = None) -> None:
+        self.points, self.index = points, index
         self._rows = rows
         self.size = len(index)
         self.cost = (points.values.shape[1] + 12) / 2
@@ -58,7 +56,7 @@ class Float32Gram(KernelOperator):
 
     @cached_property
     def error_bounds(self) -> Array:
-        return self.point_errors[self.index]
+        return self.points.error_bounds[self.index]
 
     @cached_property
     def _panel(self) -> Array:
@@ -97,7 +95,7 @@ class Float32Gram(KernelOperator):
     def held(self) -> "Float32Gram":
         if self.is_held:
             return self
-        return Float32Gram(self.points, self.index, self.point_errors, self.square())
+        return Float32Gram(self.points, self.index, self.square())
 
     def _product(
         self, kernel: KernelArrays, panel: Array, count: int, columns: Array, weights: Array
@@ -129,7 +127,7 @@ class Float32Gram(KernelOperator):
         return self._product(kernel, _pack(kernel, self.index[rows]), len(rows), columns, weights)
 
     def subset(self, index: Array) -> "Float32Gram":
-        return Float32Gram(self.points, self.index[index], self.point_errors)
+        return Float32Gram(self.points, self.index[index])
 
 
 def _rbf_gamma(program: Program) -> float | None:
@@ -154,4 +152,4 @@ class Float32Source:
             return None
         if (points := points_of(rows, gamma, program.cost(rows))) is None:
             return None
-        return Float32Gram(points, np.arange(rows.count), points.error_bounds)
+        return Float32Gram(points, np.arange(rows.count))

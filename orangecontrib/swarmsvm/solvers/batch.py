@@ -117,7 +117,7 @@ class Batch(NamedTuple):
         if float32:
             beta, gradient = map(np.copy, near[:2]) if near else (np.zeros(len(start)), gradient)
             points, places = float32.points, float32.index[places]
-            kernel = points.kernel, points.exact_kernel, float32.point_errors, float32.known_rows
+            kernel = points.kernel, points.exact_kernel, points.error_bounds, float32.known_rows
             solve = partial(
                 loops.working_sets.solve_each, *kernel, self.copies, self.thin, is_exact, start
             )
