@@ -6,7 +6,7 @@ import numpy as np
 
 from ..base.arrays import Array
 from .float32 import fetch
-from .pairs import smo
+from .pairs import smo, smo_room
 from .rows import add_fours
 from .simd import compiled, summing
 
@@ -75,8 +75,8 @@ def pushed_smo(
     steps: int, second_order: bool, groups: int, unpushed: int,
 ) -> int:  # fmt: skip
     """`smo`, with a push after each round of steps, once `unpushed` steps have been taken."""
-    wanted = min(unpushed, steps)
-    taken = own = smo(K, source, g, beta, lower, upper, tol, wanted, second_order, groups)
+    wanted, memory = min(unpushed, steps), np.empty(smo_room(K.shape[1], groups), K.dtype)
+    taken = own = smo(K, source, g, beta, lower, upper, tol, wanted, second_order, groups, memory)
     last_beta, last_g = beta.copy(), g.copy()
     rounds = np.int64(0)  # for a plain 0, numba would compile `push` once more
     while own == wanted and taken < steps:
@@ -90,6 +90,6 @@ def pushed_smo(
             for first in range(0, len(g), len(K)):
                 add_fours(K, variables, corrections, g[first : first + len(K)])
         wanted = min(max(len(K) // PUSHES, FEWEST_UNPUSHED), steps - taken)
-        own = smo(K, source, g, beta, lower, upper, tol, wanted, second_order, groups)
+        own = smo(K, source, g, beta, lower, upper, tol, wanted, second_order, groups, memory)
         taken += own
     return taken

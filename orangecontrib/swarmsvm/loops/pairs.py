@@ -24,10 +24,10 @@ from .simd import (
     constant,
     float_of,
     helper,
-    inner,
     integers_like,
     line_start,
     summing,
+    tiny,
 )
 
 _MAGNITUDE = (1 << 63) - 1
@@ -65,7 +65,7 @@ def _key(_context: Context, value: Type, index: Type, mask: Type) -> Overload:
     return types.Integer.from_bitwidth(value.bitwidth)(value, types.int64, types.int64), emit
 
 
-@helper
+@tiny
 def _freedom(
     k: int, beta: Array, lower: Array, upper: Array, groups: int, group: int
 ) -> tuple[bool, bool]:
@@ -75,7 +75,7 @@ def _freedom(
     return is_own & (beta[place] < upper[place]), is_own & (beta[place] > lower[place])
 
 
-@helper
+@tiny
 def _bar(
     k: int, twin: int, beta: Array, lower: Array, upper: Array, groups: int, group: int,
     apart: Array, rise_bar: Array, fall_bar: Array,
@@ -101,10 +101,16 @@ def group_split(upper: Array, groups: int) -> int:
     return split
 
 
-@inner
+@helper
+def smo_room(width: int, groups: int) -> int:
+    """The numbers of `memory` that `smo` needs, for a matrix this wide."""
+    return (3 + 2 * groups) * (width + -width % 16) + 16
+
+
+@helper
 def smo(
     K: Array, source: Any, gradient: Array, beta: Array, lower: Array, upper: Array, tol: float,
-    steps: int, second_order: bool, groups: int,
+    steps: int, second_order: bool, groups: int, memory: Array,
 ) -> int:  # fmt: skip
     """Take up to `steps` pair steps in place, until the violation is under `tol`.
 
@@ -117,7 +123,6 @@ def smo(
     twin = len(beta) - n  # from a row's first variable to its second; 0 if it has only one
     zero, barred, flat = real(0), real(-np.inf), real(1e-12)
     span = width + -width % 16
-    memory = np.empty((3 + 2 * groups) * span + 16, K.dtype)
     for k in range(len(memory)):
         memory[k] = zero
     g = memory[line_start(memory) :]
