@@ -28,7 +28,7 @@ def classes_of(sizes, seed=0):
 
 @pytest.mark.parametrize(
     ("sizes", "C"),
-    [([20] * 70, 1), ([1, 2, 30, 5], 1), ([700, 10, 300, 290, 40], 3), ([150] * 3, 1e4)],
+    [([20] * 70, 1), ([1, 2, 30, 5], 1), ([800, 10, 300, 290, 40], 3), ([150] * 3, 1e4)],
     ids=["several bundles", "tiny classes", "beside large pairs", "handed to the driver"],
 )
 def test_every_pair_is_scikit_learns(sizes, C):

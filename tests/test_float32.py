@@ -116,7 +116,7 @@ def test_a_float32_matrix_that_lies_within_its_errors_cannot_certify():
     X, y = blobs(700)
     gram, K = both(X, 0.5)
     liar = both(X + np.random.default_rng(0).normal(0, 1e-3, X.shape), 0.5)[0].float32()
-    lying = type(liar)(liar.points, liar.index, np.full(700, 1e-2))
+    lying = type(liar)(liar.points._replace(error_bounds=np.full(700, 1e-2)), liar.index)
     gram.float32 = lambda: lying
     problem = solvers.classification(gram, y == 1, np.ones(700))
     found = solvers.solve(problem, solvers.Decomposition())

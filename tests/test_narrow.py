@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linprog
@@ -54,6 +55,17 @@ def test_the_primal_and_dual_values_meet(seed, log_cost, columns, has_ties):
     assert (np.abs(beta) <= costs[model.support_] * (1 + 1e-9)).all()
     assert abs(beta.sum()) < 1e-6 * np.abs(beta).sum()
     assert np.abs(beta).sum() - w @ w / 2 == pytest.approx(primal, rel=1e-4)
+
+
+def test_columns_of_categories_give_the_same_model_dense_or_sparse():
+    X, y = noisy_plane(1500, 3, 3)
+    codes = np.arange(len(X)) % 40
+    X, y = np.hstack([X, np.eye(40)[codes]]), y + np.sin(codes)
+    wanted = svm.SVR(kernel="linear", tol=1e-6).fit(X, y).predict(X)
+    for rows in (X, sp.csr_matrix(X)):
+        model = ours.SVR(kernel="linear", tol=1e-6).fit(rows, y)
+        np.testing.assert_allclose(model.predict(rows), wanted, atol=2e-3)
+        assert model.n_iter_ < FEW_STEPS
 
 
 def test_a_nu_that_leaves_no_margin_gets_the_least_hinge_loss():

@@ -20,8 +20,8 @@ from .tasks import Classification, Subproblem, Task
 from .threshold import Threshold, with_threshold
 
 FOLD_TOLERANCE = 0.03  # a held-out decision needs no more digits
-# A refit first gets few steps. If those leave it this many tolerances away, its decisions are mostly
-# error, which would flatten the probabilities and lower the score; so it is solved to the end.
+# A refit first gets few steps. If those leave it this many tolerances away, its decisions are
+# mostly error, which would flatten the probabilities and lower the score; so it is then finished.
 SPOILT = 10
 UNLIKE = 1.5  # a ratio of spreads; matching nearer ones gains next to nothing
 

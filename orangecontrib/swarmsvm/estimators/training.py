@@ -92,9 +92,9 @@ def train(kernel: Kernel | Gram, data: TrainingSet, recipe: Recipe, is_psd: bool
     expansion, support, alpha = assemble_models(fitted, data, parts.models, parts.weights)
 
     def decide(rows: Array) -> Array:
-        if fitted is not None:
+        if fitted is not None and not gram.is_held:
             return expansion.decisions(data.X[rows])
-        by_place = replace(expansion, vectors=np.arange(len(support)))
+        by_place = replace(expansion, kernel=None, vectors=np.arange(len(support)))
         return by_place.decisions(gram.block(rows, support))
 
     predictor, held_out = Predictor([expansion], data.task), None

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from .. import loops
-from ..base.arrays import Array, Matrix, plain, with_entries
+from ..base.arrays import Array, Matrix, dense, plain, with_entries
 from ..base.threads import in_ranges
 
 COSTLY = 130  # multiply-adds an entry, from which storing it beats computing it again
@@ -36,7 +36,13 @@ class FeatureMatrix:
     def transposed_times(self, v: Array) -> Array:
         """Fᵀv"""
         result = v @ self.filled
-        return result if self.sparse is None else np.concatenate([result, self.sparse.T @ v])
+        return result if self.sparse is None else np.concatenate([result, self._transposed @ v])
+
+    @cached_property
+    def _transposed(self) -> Matrix:
+        """Of the sparse columns. scipy takes longer to make it than to multiply by it."""
+        assert self.sparse is not None
+        return self.sparse.T
 
     def combination(self, v: Array) -> Array:
         """Fᵀv, reading only the rows that it needs when they are few."""
@@ -57,6 +63,10 @@ class FeatureMatrix:
         if self.sparse is None:
             return self.filled
         return sp.hstack([sp.csr_matrix(self.filled), self.sparse], format="csr")
+
+    def dense(self) -> Array:
+        """F as one array."""
+        return self.filled if self.sparse is None else np.hstack([self.filled, dense(self.sparse)])
 
 
 class LazyRows(NamedTuple):

@@ -3,9 +3,9 @@
 No rule here depends on whether the rows are stored dense or sparse.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +26,7 @@ from ..base.arrays import (
 )
 from ..base.linalg import eigh
 from ..base.storage import stored
+from .curves import Curves, Knots
 from .standardise import Tails, indicators, kept_sparse, standardised, z_scores
 
 RANK_KNOTS = np.linspace(0, 1, 65)  # the ranks that are stored; others are interpolated
@@ -66,7 +67,7 @@ class FeatureMap:
     """The steps, in order. Any may be absent."""
 
     columns: Array | None = None
-    knots: list[tuple[Array, Array]] | None = None  # each column's values and their ranks
+    knots: Sequence[Knots] | None = None  # each column's values and their ranks
     shift: Array | None = None
     factor: Array | None = None
     rotation: Array | None = None
@@ -79,12 +80,16 @@ class FeatureMap:
         is_bent = self.tails is not None and np.isfinite(self.tails.knees).any()
         return self.knots is None and not is_bent and not self.row_form
 
+    @cached_property
+    def _curves(self) -> Curves:
+        assert self.knots is not None
+        return Curves(self.knots)
+
     def __call__(self, X: Matrix) -> Matrix:
         if self.columns is not None:
-            X = X[:, self.columns]
+            X = X[:, self.columns] if sp.issparse(X) else X.take(self.columns, 1)
         if self.knots is not None:
-            pairs = zip(_filled(X).T, self.knots, strict=True)
-            X = np.column_stack([np.interp(column, *knots) for column, knots in pairs])
+            X = self._curves(_filled(X))
         if self.tails is not None:
             X = self.tails(X)
         if self.shift is not None:

@@ -91,8 +91,7 @@ class Warped(LearntTerm):
         return self.columns, self.curves
 
     def own_view(self) -> FeatureMap:
-        knots = [(np.array(xs, float), np.array(ys, float)) for xs, ys in self.curves]
-        return FeatureMap(np.array(self.columns, int), knots)
+        return FeatureMap(np.array(self.columns, int), self.curves)
 
     def instruction(self) -> Instruction:
         if self.form == "matern":

@@ -27,7 +27,6 @@ from .simd import (
     integers_like,
     line_start,
     summing,
-    tiny,
 )
 
 _MAGNITUDE = (1 << 63) - 1
@@ -65,7 +64,7 @@ def _key(_context: Context, value: Type, index: Type, mask: Type) -> Overload:
     return types.Integer.from_bitwidth(value.bitwidth)(value, types.int64, types.int64), emit
 
 
-@tiny
+@helper
 def _freedom(
     k: int, beta: Array, lower: Array, upper: Array, groups: int, group: int
 ) -> tuple[bool, bool]:
@@ -75,7 +74,7 @@ def _freedom(
     return is_own & (beta[place] < upper[place]), is_own & (beta[place] > lower[place])
 
 
-@tiny
+@helper
 def _bar(
     k: int, twin: int, beta: Array, lower: Array, upper: Array, groups: int, group: int,
     apart: Array, rise_bar: Array, fall_bar: Array,

@@ -37,7 +37,7 @@ def centred(X: Array, sampled: int, scale: float, centre: Array, points: Array) 
 def listed(X: Array, centre: Array, scale: float, points: Array, columns: Array) -> None:
     """Add to each point the non-zero numbers of scale·(X − centre), and to `columns` theirs.
 
-    The last of `columns` counts a point's numbers. There must be room for them and one more.
+    The last of a point's `columns` counts its numbers.
     """
     found = np.empty(len(centre) + 1, np.int64)
     for i in range(len(X)):
@@ -46,8 +46,8 @@ def listed(X: Array, centre: Array, scale: float, points: Array, columns: Array)
             found[np.uint64(count)] = j
             count += X[i, j] != centre[j]
         for k in range(count):
-            j = np.uint64(found[k])
-            points[i, before + k], columns[i, before + k] = (X[i, j] - centre[j]) * scale, j
+            column, place = np.uint64(found[k]), before + k
+            points[i, place], columns[i, place] = (X[i, column] - centre[column]) * scale, column
         columns[i, -1] += count
 
 

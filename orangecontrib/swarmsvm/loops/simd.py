@@ -33,12 +33,8 @@ helper: Any = njit(
     fastmath={"contract", "nsz"}, error_model="numpy", _nrt=False, no_cpython_wrapper=True,
     no_cfunc_wrapper=True,
 )  # fmt: skip
-# The same, for a few lines in a hot loop. A call would pass seven numbers for each array.
-tiny: Any = njit(
-    fastmath={"contract", "nsz"}, error_model="numpy", _nrt=False, no_cpython_wrapper=True,
-    no_cfunc_wrapper=True, forceinline=True,
-)  # fmt: skip
-# Called only from compiled code, and it may allocate.
+
+# The same, but it may allocate.
 inner: Any = njit(fastmath={"contract", "nsz"}, no_cpython_wrapper=True, **_OPTIONS)
 # Compiled only as a part of its one caller, so that the loops it calls aren't optimised once more.
 inlined: Any = njit(inline="always")

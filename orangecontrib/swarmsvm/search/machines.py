@@ -20,7 +20,6 @@ from ..gram.matrix import Gram
 from ..kernels import Kernel
 from ..kernels.fitted import FittedKernel
 from ..solvers import Decomposition, Solver, Status
-from ..solvers.batch_method import STORED_BATCH_ROWS
 from . import smooth
 from .candidates import Candidate, Loss
 from .landmarks import (
@@ -39,6 +38,7 @@ EXACT_SMOOTH_ROWS = 22_000  # past this, most of the matrix is computed again at
 ROWS_FOR_A_LANDMARK = 6  # with more landmarks, an exact fit is as quick
 MOST_SMOOTH_ROWS = 150_000  # past this, more rows would leave room for too few landmarks
 ROUGH_TOLERANCE = 0.02  # enough to rank candidates
+UNLIMITED_ROWS = 600  # on which even a slow fit is soon over
 STEPS_PER_VARIABLE = 12  # in a rough fit; a candidate that needs many more is a poor one
 
 
@@ -112,7 +112,7 @@ class Trainer:
         """For the margin loss."""
         solver = self.inner or Decomposition()
         # Small problems are solved together, which a limit on iterations would prevent.
-        is_large = data.task.largest_subproblem(data.y)[0] > STORED_BATCH_ROWS
+        is_large = data.task.largest_subproblem(data.y)[0] > UNLIMITED_ROWS
         if is_rough and is_large and solver.name == Decomposition.name:
             solver = Decomposition(iterations=3 * STEPS_PER_VARIABLE * len(data))
         needs_repair = solver.needs_convexity and candidate.repair == "as-is"

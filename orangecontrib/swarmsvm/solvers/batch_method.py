@@ -10,7 +10,7 @@ from ..gram.matrix import Gram
 from .decomposition import STEP_OVERHEAD
 from .precision import float32_reaches
 
-STORED_BATCH_ROWS = 600  # on a stored matrix; past this, shrinking gains more than the driver costs
+STORED_BATCH_ROWS = 1000  # past this, shrinking gains more than the driver costs
 FLOAT32_ROWS = 5600  # in float32; past this, the driver's threads gain more than it costs
 # Multiply-adds in the whole matrix: from which float32 pays, and past which a call that can't be
 # stopped would be too long.
@@ -21,7 +21,7 @@ PAIR_WORK = 3e6  # entries that pair steps may read before Newton steps are the 
 FLOAT32_STEPS = 8  # for each variable, as working sets keep their steps cheap
 ENTRY_WORK = 100  # the time to solve a stored problem, in multiply-adds for each entry
 
-FEWEST_PRIMAL_ROWS = 200  # on fewer, pair steps are as quick unless the cost is high
+FEWEST_PRIMAL_ROWS, HIGH_COST = 200, 10  # under both, pair steps are as quick
 WIDEST = 120  # columns of a factor; for more, BLAS makes the driver's Newton steps quicker
 # From each stiffness, the rows for each column that make the primal the quicker side.
 FEWEST_ROWS = (10, 2.5), (1, 4.5), (0, 9)
@@ -29,6 +29,10 @@ HESSIAN_WORK = 1.5e7  # rows × columns²; past this too, the driver is quicker,
 NARROW, NARROW_ROWS = 30, 100_000  # with more rows, a call that can't be stopped would be too long
 PRIMAL_STEPS = 300  # about ten times the usual
 PRIMAL_WORK = 200  # the time to solve from the primal, in multiply-adds for each entry of a factor
+
+
+def _most_primal_rows(width: int) -> int:
+    return NARROW_ROWS if width <= NARROW else int(HESSIAN_WORK / width**2)
 
 
 class Method(NamedTuple):
@@ -48,8 +52,7 @@ class Method(NamedTuple):
         if self.float32:
             return min(FLOAT32_ROWS, int((LONGEST_FLOAT32_WORK / self.float32.cost) ** 0.5))
         if self.factor is not None:
-            width = self.factor.shape[1]
-            return NARROW_ROWS if width <= NARROW else int(HESSIAN_WORK / width**2)
+            return _most_primal_rows(self.factor.shape[1])
         return STORED_BATCH_ROWS
 
     def subset(self, rows: Array) -> "Method":
@@ -72,19 +75,20 @@ class Method(NamedTuple):
 
 
 def primal_method(gram: Gram, typical_rows: float, cost: float) -> Method | None:
-    """For a narrow, dense factor, if Newton steps beat pair steps on problems of so many rows.
+    """For a narrow factor, if Newton steps beat pair steps on problems of so many rows.
 
     `cost` is the largest, for gradients of the size 1.
     """
-    if gram.size < FEWEST_PRIMAL_ROWS and cost <= 1:
+    if gram.size < FEWEST_PRIMAL_ROWS and cost < HIGH_COST:
         return None
     factor = gram.factor()
-    if factor is None or factor.sparse is not None or not 0 < factor.width <= WIDEST:
+    if factor is None or not 0 < factor.width <= WIDEST:
         return None
     # Pair steps multiply with the cost, while a Newton step's time goes with the width.
     stiffness = cost * gram.magnitude / factor.width
     fewest = next(rows for least, rows in FEWEST_ROWS if not stiffness < least)
-    return Method(factor=plain(factor.filled)) if typical_rows >= fewest * factor.width else None
+    is_suited = fewest * factor.width <= typical_rows <= _most_primal_rows(factor.width)
+    return Method(factor=plain(factor.dense())) if is_suited else None
 
 
 def pair_method(gram: Gram, typical_rows: float, tol: float, scale: float, cost: float) -> Method:

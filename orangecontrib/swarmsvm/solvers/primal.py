@@ -27,6 +27,7 @@ from .problem import DualProblem, Form
 from .solver import SolveContext, Solver, Step
 
 DIRECT_WIDTH = 1000  # wider Hessians are solved by conjugate gradients
+DENSE_HESSIAN = 5e7  # multiply-adds that take BLAS less time than a sparse product's set-up
 STIFF, HOPELESS = 1e7, 1e10  # where pair steps crawl, and where β runs out of digits
 HESSIAN_ROWS = 40_000  # a sample gives a good enough Hessian, and spares a copy of the factor
 HANDOVER = 30  # tolerances: the violation at which pair steps on the undecided rows are quicker
@@ -67,7 +68,7 @@ def _newton_direction(
     counts, width = membership.sum(axis=0), free.width
     ridge = np.append(np.ones(width), np.where(counts, 1e-12, 1e-3) * sigma)
     if width <= direct_width:
-        rows = free.matrix()
+        rows = free.dense() if len(membership) * width**2 <= DENSE_HESSIAN else free.matrix()
         sums = np.array([free.transposed_times(column) for column in membership.T])
         hessian = np.block([[dense(rows.T @ rows), sums.T], [sums, np.diag(counts)]])
         ridge += 1e-13 * sigma * hessian.diagonal()  # beside huge columns, 1 is lost in rounding
