@@ -9,7 +9,8 @@ from sklearn.metrics import log_loss
 from sklearn.preprocessing import scale
 
 from orangecontrib.swarmsvm import SVC
-from orangecontrib.swarmsvm.base import limits
+from orangecontrib.swarmsvm.base import limits, monitor
+from orangecontrib.swarmsvm.estimators import batch_folds, subproblem
 from orangecontrib.swarmsvm.learners import SVMLearner
 
 
@@ -148,3 +149,15 @@ def test_barely_separable_classes_do_not_make_the_probabilities_too_sure(most):
         model = SVC(kernel="linear", C=1000, probability=True, max_iter=most).fit(*training)
         excess.append(excess_log_loss(model, *new))
     assert max(excess) < 0.02
+
+
+@pytest.mark.parametrize("most", [-1, 10**7], ids=["in a batch", "by the driver"])
+def test_a_stop_during_the_folds_is_not_called_optimal(most, monkeypatch):
+    (X, y), _ = plane(500, 5, 1, 0)
+    model = SVC(kernel="poly", coef0=1, C=3000, probability=True, max_iter=most)
+    assert model.fit(X, y).status_ == "optimal"
+    begun, levelled = [], subproblem.levelled
+    for module in (subproblem, batch_folds):  # called as each fold ends
+        monkeypatch.setattr(module, "levelled", lambda *a: begun.append(1) or levelled(*a))
+    with monitor.watching(monitor.Monitor(should_finish=lambda: bool(begun))):
+        assert model.fit_in_detail(X, y).summary.status == "stopped"

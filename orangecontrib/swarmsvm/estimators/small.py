@@ -2,7 +2,6 @@
 
 import math
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,18 +9,23 @@ from .. import loops
 from ..base import monitor
 from ..base.arrays import Array
 from ..gram.matrix import Gram
-from ..solvers import DualProblem, Form, classification
-from ..solvers.batch import WORST_ROUNDING, Batch, BatchSolution, Points, solve_batch
+from ..solvers import Form, classification
+from ..solvers.batch import WORST_ROUNDING, Batch, BatchSolution, solve_batch
 from ..solvers.batch_method import FLOAT32_ROWS, Method, pair_method, primal_method
 from ..solvers.certificate import THIN_MARGIN
 from ..solvers.margin import batch_margins
+from .batch_folds import batch_decisions, batch_refits, batch_thresholds
 from .folds import Fold
 from .formulations import NuClassification
-from .parts import HeldDecisions, Models, Solved
+from .parts import Models, Solved
 from .recipe import Recipe
-from .subproblem import FOLD_TOLERANCE, SPOILT, Point, SubproblemFit, levelled, require_model
-from .tasks import Bundle, Subproblem, Task
-from .threshold import SMALL_SUM, STANDARD_ERRORS, Threshold, choose_threshold, is_nearly_diagonal
+from .subproblem import (
+    Point,
+    SubproblemFit,
+    require_model,
+)
+from .tasks import Bundle, Subproblem
+from .threshold import is_nearly_diagonal
 from .training_set import TrainingSet
 
 # Up to this many rows, one matrix serves all the pairs, so no entry is computed twice. It outgrows
@@ -55,88 +59,6 @@ def small_bundles(
         shared_rows = int(SHARED_ROWS * min(max(gram.cost / CHEAP, 1), 3))
         return task.bundles(data.y, method.most_rows, shared_rows, BUNDLE_ROWS), method
     return task.bundles(data.y, method.most_rows, 2 * UNSTORED_ROWS, UNSTORED_ROWS), method
-
-
-class _Refits(NamedTuple):
-    """A row for each fold, and a column for each row of each subproblem."""
-
-    decisions: Array
-    shares: Array  # that are held out
-    betas: list[Array]
-
-
-def _refits(
-    task: Task, problem: DualProblem, batch: Batch, full: Points, bundle: Bundle, costs: Array,
-    folds: list[Fold], deadline: float,
-) -> _Refits:  # fmt: skip
-    """Each fold is the same batch with narrower bounds, started from the full solution."""
-    rows, sizes, count = bundle.rows[bundle.places], bundle.sizes, len(bundle.places)
-    starts, tol = sizes.cumsum() - sizes, task.tolerance(FOLD_TOLERANCE, bundle.targets)
-    own = (full.gradient - batch.linear)[:count] + full.figures.bias.repeat(sizes)
-    found = _Refits(np.empty((len(folds), count)), np.empty((len(folds), count)), [])
-    for number, fold in enumerate(folds):
-        monitor.checkpoint()
-        trained = fold.trained[rows]
-        kept = trained if problem.size == count else trained[problem.rows]
-        narrowed = batch._replace(lower=batch.lower * kept, upper=batch.upper * kept)
-        refit = narrowed.advance(tol, batch.budgets, full.beta * kept, near=full)
-        for spoilt in (refit.figures.violation > SPOILT * tol).nonzero()[0].tolist():
-            with monitor.quietly():
-                narrowed.finish(spoilt, refit, tol, deadline)
-        decisions = (refit.gradient - batch.linear)[:count]
-        decisions = levelled(task, decisions, own, trained * costs, sizes)
-        # If a class has no other row to learn from, the full model's decisions stand in.
-        is_lopsided = np.add.reduceat(narrowed.upper, starts) == 0
-        is_lopsided |= np.add.reduceat(narrowed.lower, starts) == 0
-        if is_lopsided.any():
-            decisions = np.where(is_lopsided.repeat(sizes), own, decisions)
-        found.decisions[number] = decisions
-        found.shares[number] = fold.held[rows]
-        found.betas.append(refit.beta)
-    return found
-
-
-def _thresholds(
-    refits: _Refits, batch: Batch, biases: Array, bundle: Bundle, evidence: Array
-) -> dict[int, Threshold]:
-    """For the pairs that need one. Their decisions in `refits` become those to calibrate on."""
-    starts, positive = batch.ends - batch.sizes, bundle.targets > 0
-    is_small = np.abs(refits.decisions - biases.repeat(batch.sizes)) < SMALL_SUM
-    is_wrong = (refits.decisions > 0) != positive
-    small, judged, wrong = (
-        np.add.reduceat((refits.shares * counted).sum(axis=0), starts)
-        for counted in (is_small, 1.0, is_wrong * evidence)
-    )
-    # With fewer errors than this, no threshold could gain enough to be significant.
-    candidates = ((2 * small >= judged) & (wrong > STANDARD_ERRORS**2)).nonzero()[0]
-    if not len(candidates):
-        return {}
-    # Summed afresh, as in `with_threshold`.
-    sums = np.array([batch.products(beta) for beta in refits.betas]) + biases.repeat(batch.sizes)
-    found = {}
-    for place in candidates.tolist():
-        span = batch.span(place)
-        turns, rows = refits.shares[:, span].nonzero()
-        held = turns, rows + span.start
-        weights = refits.shares[held] * evidence[held[1]]
-        threshold = choose_threshold(sums[held], refits.decisions[held], positive[held[1]], weights)
-        if threshold:
-            found[int(bundle.numbers[place])] = threshold
-            refits.decisions[held] = sums[held]
-    return found
-
-
-def _held_decisions(refits: _Refits, bundle: Bundle) -> HeldDecisions:
-    places, turns = (refits.shares > 0).T.nonzero()
-    ends = places.searchsorted(bundle.sizes.cumsum())
-    return HeldDecisions(
-        counts=np.diff(ends, prepend=0),
-        folds=turns,
-        rows=bundle.rows[bundle.places[places]],
-        shares=refits.shares[turns, places],
-        targets=bundle.targets[places],
-        decisions=refits.decisions[turns, places],
-    )
 
 
 def _part(models: Models, targets: Array, found: BatchSolution, place: int) -> SubproblemFit:
@@ -189,11 +111,11 @@ def fit_bundle(
     if folds:
         if task.subproblem_count == 1:
             batch = batch.for_refits(found.points.beta)
-        deadline = recipe.deadline if solution.status.solved else -math.inf
-        refits = _refits(task, problem, batch, found.points, bundle, costs[rows], folds, deadline)
+        refits = batch_refits(task, batch, found, bundle, costs[rows], folds, recipe)
+        solution.status = refits.status
         if recipe.probability and is_nearly_diagonal(gram):
-            thresholds = _thresholds(refits, batch, figures.bias, bundle, data.evidence[rows])
-        held = _held_decisions(refits, bundle)
+            thresholds = batch_thresholds(refits, batch, figures.bias, bundle, data.evidence[rows])
+        held = batch_decisions(refits, bundle)
     beta = problem.by_row(found.points.beta)
     models = Models(
         bundle.numbers, bundle.sizes, figures.bias, rows, alpha_unit * np.abs(beta), beta

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -60,10 +61,18 @@ def _without(
     start = solution.gradient.copy(quicker)
     start(narrowed.nearest_feasible(solution.beta * fold.trained[problem.rows]))
     exact = Decomposition(iterations=min(10 * problem.size, 2 * solution.iterations) + 5000)
-    refit = solve(narrowed, exact, tol, deadline=deadline, start=start)
+    resume = partial(solve, narrowed, tol=tol, deadline=deadline, can_finish=recipe.can_finish)
+    refit = resume(exact, start=start)
     if solution.status.solved and refit.certificate.violation > SPOILT * tol:
-        return solve(narrowed, Decomposition(), tol, deadline=deadline, start=refit.gradient)
+        return resume(Decomposition(), start=refit.gradient)
     return refit
+
+
+def with_refit(status: Status, refit: Solution, tol: float) -> Status:
+    """A fit's status once it has this refit: not optimal if a stop left that one mostly error."""
+    is_cut_short = refit.status in (Status.OUT_OF_TIME, Status.STOPPED)
+    is_spoilt = is_cut_short and refit.certificate.violation > SPOILT * tol
+    return refit.status if status.solved and is_spoilt else status
 
 
 def _decisions(problem: DualProblem, solution: Solution, rows: int) -> Array:
@@ -147,15 +156,17 @@ def fit_subproblem(
             solution = margin.divided(solution, alpha_unit, problem)
 
     held_out, betas, folds = [], [], [fold.part(rows) for fold in folds]
+    status = solution.status
     own = _decisions(problem, solution, len(rows)) if folds else np.zeros(0)
     rough = task.tolerance(FOLD_TOLERANCE, targets)
     quicker = form_for_refits(problem, rough, solution.gradient) if folds else None
     for fold in folds:
         decisions, refit = own, solution  # if a class has no other row to learn from
         if fold.held.any() and task.has_both_sides(targets[fold.trained > 0]):
-            with monitor.quietly():
+            with monitor.quietly(can_finish=recipe.can_finish):
                 refit = _without(fold, problem, solution, recipe, rough, quicker)
             monitor.checkpoint()
+            status = with_refit(status, refit, rough)
             weights, sizes = fold.trained * costs[rows], np.array([len(rows)])
             decisions = levelled(task, _decisions(problem, refit, len(rows)), own, weights, sizes)
         held_out.append(decisions[fold.held > 0])
@@ -166,7 +177,7 @@ def fit_subproblem(
             repaired.gram, folds, betas, bias, held_out, targets > 0, evidence[rows]
         )
     # Lets go of a matrix or cache before the next one is made.
-    solution = replace(solution, gradient=solution.gradient.detached())
+    solution = replace(solution, status=status, gradient=solution.gradient.detached())
 
     def point(beta: Array, bias: float, weights: Array | None) -> Point:
         beta = problem.by_row(beta)
