@@ -5,7 +5,7 @@ afterthought. The default forms keep every member on that hyperplane, and the dr
 with the least training loss. Neither method uses gradients, so both end short of the optimum.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,21 +49,22 @@ class PopulationSolver(Solver):
     def _worth_checking(self, iteration: int) -> bool:
         return not self.published and iteration % 50 == 0
 
-    def _gains(self, population: Population) -> dict[str, float] | None:
-        """The dual value that each part of the method has gained, if it has several."""
+    def _gains(self, population: Population) -> Callable[[], dict[str, float] | None]:
+        """Reads the dual value that each part of the method has gained, if it has several."""
         if not isinstance(population, Swarm) or not population.scouts:
-            return None
-        labels = {scout.name: f"{scout.name} scout" for scout in population.scouts}
-        return {labels.get(p, p).capitalize(): gain for p, gain in population.gains.items()}
+            return lambda: None
+        scouts = {scout.name: f"{scout.name} scout" for scout in population.scouts}
+        labels = [scouts.get(part, part).capitalize() for part in population.gains]
+        return lambda: dict(zip(labels, population.gains.values(), strict=True))
 
     def iterate(self, problem: DualProblem, run: SolveContext) -> Iterator[Step]:
         objective = DualObjective(problem, balanced=not self.published)
         population = self._population(objective, run)
+        gains = self._gains(population)
         for step in range(1, run.budget + 1):
             population.step(step / run.budget)
             beta = population.bests[population.leader] * objective.signs
-            worth_checking, gains = self._worth_checking(step), self._gains(population)
-            yield Step(beta, step, objective.evaluations, worth_checking, gains=gains)
+            yield Step(beta, step, objective.evaluations, self._worth_checking(step), gains=gains())
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -88,7 +88,6 @@ class Shrinking:
         self._box = problem.box
         self._row_count = int(problem.rows[-1]) + 1
         self._most_steps = np.inf
-        self._easy_steps = self._row_count  # an easy problem takes no more
         self.is_crowded = False  # whether `most_free` has stopped it
         if problem.form is Form.TOTALS and not self.beta.any():
             self.beta = self._box.filled(problem.totals, problem.linear)
@@ -113,8 +112,8 @@ class Shrinking:
         yield Step(self.beta, self.steps, worth_checking=not self.is_crowded)
 
     def carry_on(self) -> None:
-        """Lift the limit on free variables. So many of them are never an easy problem."""
-        self.most_free, self.is_crowded, self._easy_steps = np.inf, False, -1
+        """Lift the limit on free variables."""
+        self.most_free, self.is_crowded = np.inf, False
 
     def _goes_on(self, steps_before: int) -> bool:
         """Whether to start another round, after one that began at `steps_before`."""
@@ -237,7 +236,7 @@ class Shrinking:
 
     @property
     def _is_crawling(self) -> bool:
-        return self.momentum and self.steps > self._easy_steps
+        return self.momentum and self.steps > self._row_count  # an easy problem takes no more
 
     def _improve(
         self, index: Array, K: Square, g: Array, beta: Array, box: Box, tol: float, wanted: int
