@@ -1,10 +1,13 @@
 """The compiled piecewise linear curves, beside NumPy's."""
 
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from orangecontrib.swarmsvm.kernels import Warped
 from orangecontrib.swarmsvm.kernels.curves import Curves
 
 
@@ -28,3 +31,14 @@ def test_a_repeated_knot_is_a_step_and_a_gap_stays_one():
 def test_other_columns_are_refused():
     with pytest.raises(ValueError, match="a column for each curve"):
         Curves([((0,), (0,))])(np.zeros((3, 2)))
+
+
+def test_a_terms_copies_share_its_curves_and_save_them_as_plain_tuples():
+    given = (((0, 10), (0, 1)), ((1, 2), (3, 7)))
+    term = Warped("additive", columns=[0, 1], curves=given)
+    assert term.replace(gamma=2).curves is term.curves
+    assert (term.curves, hash(term.curves)) == (given, hash(given))
+    assert term([[0, 1]], [[10, 2]]) == 5 / 2 - 5
+    saved = pickle.dumps(term)
+    assert b"Curves" not in saved
+    assert pickle.loads(saved) == term

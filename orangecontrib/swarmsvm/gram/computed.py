@@ -94,10 +94,10 @@ class KernelGram(Gram):
     def for_reuse(self) -> Gram:
         if self.cost < (COSTLY if self.size <= SMALL else VERY_COSTLY):
             return self
-        is_affordable = self.size <= STORED_ROWS and 32 * self.size**2 < limits.free_memory()
-        if self.size <= SMALL or is_affordable:
+        if self.size <= SMALL:
             return self.stored()
-        return CachedGram(RowCache(self))
+        is_affordable = self.size <= STORED_ROWS and 32 * self.size**2 < limits.free_memory()
+        return self.stored() if is_affordable else CachedGram(RowCache(self))
 
 
 class LinearGram(KernelGram):

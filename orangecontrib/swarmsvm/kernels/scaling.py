@@ -83,7 +83,7 @@ class FeatureMap:
     @cached_property
     def _curves(self) -> Curves:
         assert self.knots is not None
-        return Curves(self.knots)
+        return self.knots if isinstance(self.knots, Curves) else Curves(self.knots)
 
     def __call__(self, X: Matrix) -> Matrix:
         if self.columns is not None:

@@ -1,14 +1,15 @@
 """The terms of a learnt kernel: each sees every column through a curve of its own."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
 from ..base import codes
 from ..base.settings import setting
 from .algebra import Instruction
+from .curves import Curves
 from .learnt_term import LearntTerm
 from .library import GAMMA
 from .scaling import FeatureMap
@@ -28,6 +29,13 @@ FORMS = {
     "additive": Form("Additive", codes.MANHATTAN),
     "linear": Form("Linear", codes.DOT),
 }
+
+
+def _checked(given: Iterable[Curve]) -> Curves:
+    curves = Curves((tuple(knots), tuple(values)) for knots, values in given)
+    if not all(len(knots) == len(values) > 0 for knots, values in curves):
+        raise ValueError("A curve needs at least one knot, and a value for each.")
+    return curves
 
 
 @dataclass(frozen=True)
@@ -66,12 +74,10 @@ class Warped(LearntTerm):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        curves = tuple((tuple(knots), tuple(values)) for knots, values in self.curves)
-        if self.columns is None or len(curves) != len(self.columns):
+        if not isinstance(self.curves, Curves):
+            object.__setattr__(self, "curves", _checked(self.curves))
+        if self.columns is None or len(self.curves) != len(self.columns):
             raise ValueError("A learnt term needs its columns, and a curve for each of them.")
-        if not all(len(knots) == len(values) > 0 for knots, values in curves):
-            raise ValueError("A curve needs at least one knot, and a value for each.")
-        object.__setattr__(self, "curves", curves)
 
     @classmethod
     def of(cls, form: str, curves: Mapping[int, Curve]) -> Self:
@@ -101,10 +107,12 @@ class Warped(LearntTerm):
         if self.form == "linear":
             return Instruction(codes.AFFINE, self.gamma)
         # On an interval, c − |x − z| is semidefinite once c is half the interval's length.
-        longest = sum(max(values) - min(values) for _, values in self.curves)
+        longest = cast(Curves, self.curves).diameter
         return Instruction(codes.AFFINE, -self.gamma, self.gamma * longest / 2)
 
     def _keeping(self, places: list[int], names: tuple[int | str, ...]) -> Self:
+        if len(places) == len(self.curves):
+            return self.replace(columns=names)
         return self.replace(columns=names, curves=tuple(self.curves[place] for place in places))
 
     def _constant_on(self, column: int | str) -> Self:
