@@ -63,6 +63,19 @@ def test_a_nu_that_leaves_no_margin_still_gives_a_good_model():
     assert model.score(X, y) > svm.SVC(kernel="linear").fit(X, y).score(X, y) - 0.02
 
 
+@pytest.mark.parametrize("probability", [False, True])
+@pytest.mark.parametrize("rows", [300, 1200])
+def test_with_no_margin_the_model_is_the_c_svm_of_the_thinnest(rows, probability):
+    X, y = blobs(rows)
+    kernel = {"kernel": "poly", "degree": 2, "gamma": 0.1, "coef0": 1}
+    with pytest.warns(UserWarning, match="overlap too much"):
+        model = NuSVC(nu=0.02, probability=probability, **kernel).fit(X[:, :2], y)
+    C = np.abs(model.dual_coef_).max()
+    wanted = svm.SVC(C=C, **kernel).fit(X[:, :2], y).decision_function(X[:, :2])
+    assert model.status_ == "optimal"
+    np.testing.assert_allclose(model.decision_function(X[:, :2]), wanted, atol=0.05 * wanted.std())
+
+
 @pytest.mark.parametrize("model", [NuSVC(), SVC(loss="squared")], ids=["nu", "squared"])
 @pytest.mark.parametrize("classes", [2, 3])
 def test_probabilities_are_as_good_as_the_c_svms(model, classes):

@@ -32,6 +32,11 @@ class Recipe:
         return data.weights * self.class_weights[data.y]
 
     @property
+    def has_folds(self) -> bool:
+        """Whether the fit needs held-out decisions."""
+        return self.probability or self.validate
+
+    @property
     def allows_batches(self) -> bool:
         """Whether Fast SVM is free to take its quickest way: no limit on steps, and no replay."""
         is_usual = type(self.solver) is Decomposition and self.solver.iterations is None

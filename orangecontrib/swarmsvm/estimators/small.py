@@ -11,7 +11,13 @@ from ..base.arrays import Array
 from ..gram.matrix import Gram
 from ..solvers import Form, classification
 from ..solvers.batch import WORST_ROUNDING, Batch, BatchSolution, solve_batch
-from ..solvers.batch_method import FLOAT32_ROWS, Method, pair_method, primal_method
+from ..solvers.batch_method import (
+    FLOAT32_ROWS,
+    STORED_BATCH_ROWS,
+    Method,
+    pair_method,
+    primal_method,
+)
 from ..solvers.certificate import THIN_MARGIN
 from ..solvers.margin import batch_margins
 from .batch_folds import batch_decisions, batch_refits, batch_thresholds
@@ -19,11 +25,7 @@ from .folds import Fold
 from .formulations import NuClassification
 from .parts import Models, Solved
 from .recipe import Recipe
-from .subproblem import (
-    Point,
-    SubproblemFit,
-    require_model,
-)
+from .subproblem import Point, SubproblemFit, require_model
 from .tasks import Bundle, Subproblem
 from .threshold import is_nearly_diagonal
 from .training_set import TrainingSet
@@ -51,7 +53,9 @@ def small_bundles(
     # A ν may stand for any C.
     method = primal_method(gram, typical, math.inf if has_nu else largest_cost / scale)
     if method is None:
-        if is_lone and (has_nu or len(data) > FLOAT32_ROWS):  # for ν, see `solve_alone`
+        # `solve_alone` is quicker for ν, but it leaves the folds to the driver.
+        most_for_nu = STORED_BATCH_ROWS if recipe.has_folds else 0
+        if is_lone and len(data) > (most_for_nu if has_nu else FLOAT32_ROWS):
             return [], Method()
         finest = tol * THIN_MARGIN if has_nu else tol
         method = pair_method(gram, typical, finest, scale, largest_cost)

@@ -14,6 +14,7 @@ from ..gram.spectrum import RepairedGram
 from ..solvers import Decomposition, DualProblem, Form, Solution, Status, margin, solve
 from ..solvers.alone import solve_alone
 from ..solvers.decomposition import form_for_refits
+from ..solvers.gradient import Gradient
 from ..solvers.population import PopulationSolver
 from .folds import Fold
 from .recipe import Recipe
@@ -111,7 +112,9 @@ def require_model(solution: Solution, recipe: Recipe) -> None:
         )
 
 
-def _solved(problem: DualProblem, recipe: Recipe, tol: float) -> Solution:
+def _solved(
+    problem: DualProblem, recipe: Recipe, tol: float, start: Gradient | None = None
+) -> Solution:
     solution = None
     if problem.form is Form.TOTALS and problem.convex and recipe.allows_batches:
         solution = solve_alone(problem, tol, recipe.deadline, recipe.can_finish)
@@ -121,10 +124,21 @@ def _solved(problem: DualProblem, recipe: Recipe, tol: float) -> Solution:
         tol,
         seed=recipe.seed,
         deadline=recipe.deadline,
+        start=start,
         can_finish=recipe.can_finish,
     )
     require_model(solution, recipe)
     return solution
+
+
+def _restart(problem: DualProblem, near: Solution, recipe: Recipe) -> Gradient | None:
+    """A start at `near` for Fast SVM's pair steps. Its primal steps gain nothing from one."""
+    if not recipe.allows_batches or problem.gram.factor() is not None:
+        return None
+    # Computed afresh, since a thin margin has magnified the errors in the one that `near` has.
+    start = Gradient.of(replace(problem, gram=recipe.solver.storage(problem)))
+    start(near.beta)
+    return start
 
 
 def fit_subproblem(
@@ -150,10 +164,9 @@ def fit_subproblem(
         if not margin.has_margin(problem, solution, tol):
             alpha_unit, nu_raised = margin.thinnest_margin(problem), solution.status.solved
         problem = margin.with_margin(problem, alpha_unit)
+        solution = margin.divided(solution, alpha_unit, problem)
         if nu_raised:
-            solution = _solved(problem, recipe, tol)
-        else:
-            solution = margin.divided(solution, alpha_unit, problem)
+            solution = _solved(problem, recipe, tol, _restart(problem, solution, recipe))
 
     held_out, betas, folds = [], [], [fold.part(rows) for fold in folds]
     status = solution.status

@@ -140,7 +140,7 @@ def _fit_parts(
     alone = [subproblems[number] for number in left]
     folds: list[list[Fold]] = [[]] * (len(bundles) + len(left))  # the bundles' first
     common: list[Fold] = []
-    if recipe.probability or recipe.validate:
+    if recipe.has_folds:
         shares = [needed_share(data, bundle.rows, bundle.sizes.min()) for bundle in bundles]
         shares += [needed_share(data, own.rows, len(own.rows)) for own in alone]
         plan = FoldPlan(data, shares, recipe.seed)

@@ -38,7 +38,7 @@ class Curves(tuple[Knots, ...]):
 
     @cached_property
     def _hash(self) -> int:
-        return super().__hash__()
+        return hash(tuple(self))
 
     def __hash__(self) -> int:
         return self._hash
