@@ -2,7 +2,7 @@
 
 python run.py                  open the canvas on the first tutorial
 python run.py test [ARGS]      run the tests; ARGS go to pytest
-python run.py test-oldest      the same on PyQt5 and the oldest dependencies that we declare
+python3.11 run.py test-oldest  the same on PyQt5 and the oldest versions that we declare
 python run.py lint             run ruff and mypy
 python run.py wheel [FOLDER]   build the file that Options > Add-ons installs, in dist/
 """
@@ -16,12 +16,15 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
+OLDEST_PYTHON = 3, 11
 
 
 def oldest_requirements() -> list[str]:
     """Each dependency, held to the lowest version that we declare."""
     import tomllib
 
+    if sys.version_info[:2] != OLDEST_PYTHON:
+        raise SystemExit("The oldest dependencies need the oldest Python: run this with 3.11.")
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     return [f"{requirement.replace('>=', '==')}.*" for requirement in project["dependencies"]]
 
@@ -72,7 +75,7 @@ def commands(action: str, arguments: list[str]) -> list[list[str]]:
 
 
 if __name__ == "__main__":
-    if sys.version_info < (3, 11):  # noqa: UP036
+    if sys.version_info < OLDEST_PYTHON:
         raise SystemExit("Orange needs Python 3.11 or later.")
     try:
         for command in commands(sys.argv[1] if len(sys.argv) > 1 else "canvas", sys.argv[2:]):

@@ -138,8 +138,8 @@ def _with_groups(findings: Findings, groups: Array, column: Column | None) -> Fi
     sizes = sizes[sizes > 0]
     if column is None:
         note = (
-            f"{counted(sizes[sizes > 1].sum(), 'row')} are near-copies of others, in "
-            f"{counted((sizes > 1).sum(), 'clump')}. A model could pass a test by recognising "
+            f"{counted(int(sizes[sizes > 1].sum()), 'row')} are near-copies of others, in "
+            f"{counted(int((sizes > 1).sum()), 'clump')}. A model could pass a test by recognising "
             "them, so each clump was held out whole."
         )
         return findings._with(note, groups=groups)

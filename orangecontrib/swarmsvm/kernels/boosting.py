@@ -55,7 +55,7 @@ def boost(
         means = [np.bincount(leaves, weights * own, 2**depth) / (mass + RIDGE) for own in residuals]
         residuals -= RATE * np.take(means, leaves, axis=1)
         values[number] = own = means[served]
-        mean_distance += mass @ np.abs(own[:, None] - own) @ mass / mass.sum() ** 2
+        mean_distance += float(mass @ np.abs(own[:, None] - own) @ mass) / mass.sum() ** 2
     steps = np.rint(RESOLUTION * values / mean_distance).astype(np.int64)
     return np.hstack([starts[chosen[..., 0]] + chosen[..., 1], steps])
 

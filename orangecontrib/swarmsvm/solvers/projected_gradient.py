@@ -91,7 +91,7 @@ class PGC(Solver):
                 bounds = np.where(direction > 0, upper[face], lower[face])
                 with np.errstate(divide="ignore", invalid="ignore"):
                     rooms = np.where(direction != 0, (bounds - beta[face]) / direction, np.inf)
-                exact = -(g[face] @ direction) / max(direction @ image[face], 1e-100)
+                exact = -(g[face] @ direction) / max(float(direction @ image[face]), 1e-100)
                 length, nearest = min(exact, rooms.min()), rooms.argmin()
                 beta[face] = np.clip(beta[face] + length * direction, lower[face], upper[face])
                 g += length * image
