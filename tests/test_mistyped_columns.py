@@ -72,7 +72,7 @@ def test_a_few_new_rows_are_read_as_the_training_rows_were(opened, step):
 
 
 def test_dates_beside_a_word(opened):
-    days = [str(np.datetime64("2020-01-01") + day) for day in range(120)]
+    days = [str(np.datetime64("2020-01-01") + np.timedelta64(day, "D")) for day in range(120)]
     data = opened(day=days, y=np.arange(120.0))
     model = SVMLearner()(data)
     with pytest.warns(DataWarning, match="'day' held dates.*'soon', so 1 of"):
