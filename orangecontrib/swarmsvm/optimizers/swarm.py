@@ -73,7 +73,7 @@ class Swarm(Population):
     def _move(self, progress: float) -> None:
         for scout in self.scouts:
             self.marks[scout.name] = scout.explore(self)
-            self.credit(scout.name)
+            self._credit(scout.name)
         for first, last in self._waves:
             self.fly(first, last, progress)
 
@@ -98,13 +98,13 @@ class Swarm(Population):
             self._scared,
         )
         self.evaluate(first, last)
-        leader = self.leader
-        if self.best_values[leader] < self._record:
-            self.credit("predator" if self._scared[leader] else "flight")
+        self._credit()
 
-    def credit(self, part: str) -> None:
-        """Put down to `part` whatever the best value has gained since the last credit."""
-        best = float(self.best_values[self.leader])
-        if math.isfinite(self._record):
-            self.gains[part] = self.gains.get(part, 0.0) + (self._record - best)
-        self._record = best
+    def _credit(self, scout: str = "") -> None:
+        """Put the best value's gain since the last credit down to `scout`, or else to a move."""
+        leader = self.best_values.argmin()
+        if (best := self.best_values.item(leader)) < self._record:
+            part = scout or ("predator" if self._scared[leader] else "flight")
+            if math.isfinite(self._record):
+                self.gains[part] += self._record - best
+            self._record = best
