@@ -93,7 +93,8 @@ def test_a_worker_without_the_add_on_and_none_left(dask):
     iris = Table("iris")
     work = [Dataset.of("iris", iris.X, iris.Y.astype(int))], [Contender("estimator", SVC())]
     worker = next(iter(client.nthreads()))
-    hide = "import sys; sys.modules['orangecontrib'] = None"
+    # A real module stands in, since Python 3.15 looks into it when the worker logs the error.
+    hide = "import bisect, sys; sys.modules['orangecontrib'] = bisect"
     client.run(exec, hide, {}, workers=[worker])
     with cluster(address), pytest.raises(ConnectionError, match=f"not installed on.*{worker}\\."):
         compare(*work, Protocol(folds=3))
