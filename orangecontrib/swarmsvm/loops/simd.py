@@ -26,8 +26,9 @@ Overload: TypeAlias = tuple[Signature, Callable[..., Value]]
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 compiled: Any = cached_jit(fastmath={"contract", "nsz"}, **_OPTIONS)
 lean: Any = cached_jit(fastmath={"contract", "nsz"}, _nrt=False, **_OPTIONS)  # see `helper`
-# May reorder a sum.
-summing: Any = cached_jit(fastmath={"contract", "nsz", "reassoc"}, **_OPTIONS)
+# May reorder a sum. Each compiled caller orders it anew, and unless it is inlined, which order runs
+# depends on whether the caller was just compiled or came from the cache.
+summing: Any = cached_jit(fastmath={"contract", "nsz", "reassoc"}, forceinline=True, **_OPTIONS)
 # Called only from compiled code. It can't allocate, which spares every slice an atomic count.
 helper: Any = njit(
     fastmath={"contract", "nsz"}, error_model="numpy", _nrt=False, no_cpython_wrapper=True,
